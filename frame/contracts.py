@@ -1,0 +1,212 @@
+"""What each kind of component promises. Components match these by shape, and need not inherit.
+
+A constructor's keyword-only parameters are its options in a recipe. Its other parameters are
+filled by name from what the parent offers; each contract lists that. Every component that trains
+is also offered the dataset's `facts`, with `shapes` (of one sample, by key), `seed`, `registry`
+and `restoring`, which is true when saved weights are about to replace the initial ones.
+
+B is the batch, N the patches, K those kept, P the prefix tokens, and D the width.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+if TYPE_CHECKING:
+    from frame.dataset import Dataset
+    from frame.objective import Objective
+    from frame.trained import Run
+
+Batch = dict[str, Tensor]
+"""Named tensors whose first dimension is the batch. `index` is each sample's row in the table."""
+
+
+class Grid(NamedTuple):
+    """The layout of an image's patches, which are numbered row by row."""
+
+    rows: int
+    columns: int
+
+    @property
+    def size(self) -> int:
+        return self.rows * self.columns
+
+
+class Selection(NamedTuple):
+    index: Tensor
+    """[B, K] int64: distinct patches to keep."""
+    gate: Tensor | None = None
+    """[B, K]: a bias on the attention paid to each, through which a selector learns."""
+
+
+class Encoded(NamedTuple):
+    cls: Tensor
+    """[B, D]"""
+    patches: Tensor
+    """[B, K, D]"""
+    attention: Callable[[], Tensor]
+    """[B, K], on demand and without gradient: how much the class token attends to each patch."""
+
+
+class Progress(NamedTuple):
+    """Given before each step to every module that has a method `set_progress(progress)`."""
+
+    stage: str
+    epoch: int
+    """Counted from 0 in each stage."""
+    fraction: float
+    """The share of the stage's steps that are done."""
+
+
+Inject = Callable[[int, Tensor, Callable[[Tensor], Tensor]], Tensor]
+"""`inject(block, tokens, attend)` stands in for a block's `tokens + attend(tokens)`."""
+
+
+class Augmentation(Protocol):
+    """Changes training batches on the device, and leaves its input as it was.
+
+    With a class attribute `per_sample = True` it runs in the loader instead, before the others, on
+    single samples as the dataset gives them. Torch, numpy and `random` are seeded for each call.
+    """
+
+    def __call__(self, batch: Batch) -> Batch: ...
+
+
+class Backbone(Protocol):
+    """A module from images in 0..1 to features [B, D]. Offered `channels` and `size` (H, W)."""
+
+    width: int
+
+    def __call__(self, image: Tensor) -> Tensor: ...
+
+
+@runtime_checkable
+class TokenBackbone(Backbone, Protocol):
+    """A backbone whose patches can be selected and fused on their way through."""
+
+    grid: Grid
+    depth: int
+
+    def embed(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """The prefix [B, P, D], class token first, and the patches [B, N, D], with positions."""
+
+    def encode(
+        self,
+        prefix: Tensor,
+        patches: Tensor,
+        gate: Tensor | None = None,
+        inject: Inject | None = None,
+    ) -> Encoded:
+        """Run the blocks on any subset [B, K, D] of the patches."""
+
+
+class Selector(Protocol):
+    """A module that picks among patches [B, N, D]. Offered `grid` and `width`.
+
+    `attention()` gives [B, N], and may cost a pass through the backbone.
+    """
+
+    def __call__(self, patches: Tensor, attention: Callable[[], Tensor]) -> Selection: ...
+
+
+class Fusion(Protocol):
+    """A module from x [B, T, D] and context [B, C] to [B, T, out_width]. Late fusion has T = 1.
+
+    Offered `width` and `context_width`. With no attribute `out_width`, the width stays D.
+    """
+
+    def __call__(self, x: Tensor, context: Tensor) -> Tensor: ...
+
+
+class Model(Protocol):
+    """A module from a batch to named outputs, each with the batch as its first dimension.
+
+    It computes no loss. `Run.embed` reads the output `embedding`, and `Run.predict` `logits`.
+    """
+
+    def __call__(self, batch: Batch) -> dict[str, Tensor]: ...
+
+
+class Loss(Protocol):
+    """A module from the outputs and batch entries that the recipe names to a scalar.
+
+    Offered `width`, the last dimension of its first input. It runs in float32.
+    """
+
+    def __call__(self, *inputs: Tensor) -> Tensor: ...
+
+
+class Sampler(Protocol):
+    """Orders an epoch. Offered `table`, the training rows, and `targets`, their class numbers."""
+
+    def __len__(self) -> int:
+        """The number of batches in every epoch."""
+
+    def batches(self, rng: np.random.Generator) -> Sequence[Sequence[int]] | np.ndarray:
+        """Batches of positions in `table`, drawn with `rng` alone."""
+
+
+class Optimizer(torch.optim.Optimizer):
+    """Any torch optimizer. Offered `parameters`, by name, the frozen ones too."""
+
+
+class Schedule(Protocol):
+    """The factor on every learning rate. Offered the stage's `epochs`."""
+
+    def __call__(self, progress: Progress) -> float: ...
+
+
+class Evaluator(Protocol):
+    """Scores one split, and is built anew for the next. Offered the dataset's `table`."""
+
+    def update(self, outputs: dict[str, Tensor], batch: Batch) -> None: ...
+
+    def compute(self) -> dict[str, float]: ...
+
+
+class Step:
+    """What one step of training does. This default makes one update of the recipe's losses."""
+
+    def __init__(self, objective: "Objective") -> None:
+        self.objective = objective
+
+    def updates(self, batches: list[Batch]) -> Iterator[tuple[str, Callable[[Batch], Tensor]]]:
+        """Yield an optimizer's name and a loss function, for each update in turn.
+
+        The engine averages the function's gradient over `batches`, of which there are
+        `train.accumulate`, and steps that optimizer before it asks for the next.
+        """
+        yield "main", self.objective
+
+    def finish(self) -> None:
+        """Called after the stage's last step."""
+
+    def state_dict(self) -> dict[str, Any]:
+        """Tensors and JSON values that a resumed run needs."""
+        return {}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Take back what `state_dict` gave."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """A moment of a run. "epoch" has that epoch's row of `history.csv` in `values`, and "finished"
+    has the trained `run` and its `dataset`. Ignore names that you do not know."""
+
+    name: str
+    folder: Path
+    values: Mapping[str, Any] = field(default_factory=dict)
+    run: "Run | None" = None
+    dataset: "Dataset | None" = None
+
+
+class Observer(Protocol):
+    """Watches a run, in its first process, and changes nothing. Its failure stops no run."""
+
+    def __call__(self, event: Event) -> None: ...
