@@ -1,0 +1,197 @@
+"""Finding plugins, and the components that they offer. A broken plugin harms only its users."""
+
+import inspect
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import metadata, util
+from pathlib import Path
+from pkgutil import resolve_name
+from types import ModuleType
+from typing import Any
+
+import pluggy
+
+from frame import hookspecs
+from frame.errors import FrameError, suggest
+
+
+@dataclass
+class Plugin:
+    name: str
+    """The distribution's name, or the file's stem."""
+    version: str | None
+    """None for a file."""
+    module: str
+    error: str | None = None
+    hooks: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True)
+class Entry:
+    kind: str
+    name: str
+    plugin: Plugin
+    target: Any
+
+    @property
+    def qualified(self) -> str:
+        return f"{self.plugin.name}:{self.name}"
+
+    def load(self) -> Any:
+        try:
+            return resolve_name(self.target) if isinstance(self.target, str) else self.target
+        except (Exception, SystemExit) as error:
+            reason = _explain(error, self.plugin)
+            raise FrameError(f"{self.kind} '{self.qualified}' cannot load: {reason}") from error
+
+
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> Any:
+        """Take a `frame_*` function as a hook even where the decorator was forgotten."""
+        if name.startswith("frame_") and inspect.isroutine(getattr(plugin, name)):
+            hookspecs.hookimpl(getattr(plugin, name))
+        return super().parse_hookimpl_opts(plugin, name)
+
+
+class Registry:
+    """The installed plugins, and those in `files`.
+
+    `FRAME_DISABLE_PLUGINS` names distributions to leave out, with commas between them.
+    """
+
+    def __init__(self, files: Iterable[str | Path] = ()) -> None:
+        self.files = [Path(file).resolve() for file in files]
+        self.plugins: list[Plugin] = []
+        self.kinds = dict(hookspecs.KINDS)
+        self.preferred: dict[tuple[str, str], str] = {}
+        self._entries: list[Entry] = []
+
+        disabled = os.environ.get("FRAME_DISABLE_PLUGINS", "").replace(" ", "").split(",")
+        for point in metadata.entry_points(group="frame"):
+            if point.dist is not None and point.dist.name not in disabled:
+                self._add(Plugin(point.dist.name, point.dist.version, point.value), point.load)
+        from_files = [
+            self._add(Plugin(file.stem, None, str(file)), lambda file=file: import_file(file))
+            for file in dict.fromkeys(self.files)
+        ]
+        for collect in (self._collect_kinds, self._collect_entries):
+            for plugin in self.plugins:
+                try:
+                    collect(plugin)
+                except (Exception, SystemExit) as error:
+                    plugin.error, plugin.hooks = _explain(error, plugin), {}
+        for plugin in from_files:
+            if plugin.error:
+                raise FrameError(f"--plugin {plugin.module}: {plugin.error}")
+
+    def entries(self, kind: str) -> list[Entry]:
+        if kind not in self.kinds:
+            raise FrameError(f"no kind '{kind}'; {suggest(kind, self.kinds)}")
+        return sorted((e for e in self._entries if e.kind == kind), key=lambda e: e.name)
+
+    def find(self, kind: str, name: str) -> Entry:
+        """The entry called `name`, or `plugin:name` where two plugins share it."""
+        entries = self.entries(kind)
+        found = [entry for entry in entries if name in (entry.name, entry.qualified)]
+        found = [e for e in found if e.plugin.name == self.preferred.get((kind, name))] or found
+        if len(found) > 1:
+            choices = " or ".join(f"'{entry.qualified}'" for entry in found)
+            raise FrameError(f"several plugins offer the {kind} '{name}'; write {choices}")
+        if not found:
+            names = {entry.qualified if ":" in name else entry.name for entry in entries}
+            broken = "".join(
+                f" (It may be in the plugin {plugin.name}, which failed: {plugin.error})"
+                for plugin in self.plugins
+                if plugin.error
+            )
+            raise FrameError(f"no {kind} '{name}'; {suggest(name, names)}{broken}")
+        return found[0]
+
+    def build(self, kind: str, spec: str | Mapping[str, Any], **offered: Any) -> Any:
+        """Validate and build one component, from its name or from `{"use": name, **options}`."""
+        from frame.factory import validate_component
+
+        return validate_component(self, kind, spec).given(registry=self)(**offered)
+
+    def listeners(self) -> Iterator[tuple[str, Any]]:
+        for plugin in self.plugins:
+            if "frame_event" in plugin.hooks:
+                yield plugin.name, plugin.hooks["frame_event"]
+
+    def __reduce__(self) -> tuple[type, tuple[list[Path]]]:
+        """A spawned process finds the plugins again, which imports the files among them."""
+        return Registry, (self.files,)
+
+    def _add(self, plugin: Plugin, load: Any) -> Plugin:
+        self.plugins.append(plugin)
+        try:
+            module = load()
+            wanted = getattr(module, "FRAME_API", hookspecs.API_VERSION)
+            if wanted != hookspecs.API_VERSION:
+                raise FrameError(
+                    f"it needs plugin API {wanted}, and this frame has {hookspecs.API_VERSION}"
+                )
+            # A manager each, since pluggy stops a whole call at the first plugin that fails.
+            manager = _Manager("frame")
+            manager.add_hookspecs(hookspecs)
+            manager.register(module)
+            plugin.hooks = {hook.name: hook for hook in manager.get_hookcallers(module) or ()}
+        except (Exception, SystemExit) as error:
+            plugin.error = _explain(error, plugin)
+        return plugin
+
+    def _collect_kinds(self, plugin: Plugin) -> None:
+        self.kinds = _call(plugin, "frame_kinds") | self.kinds
+
+    def _collect_entries(self, plugin: Plugin) -> None:
+        known = {*self.kinds.values(), "frame_kinds", "frame_event"}
+        for hook in plugin.hooks.keys() - known:
+            raise FrameError(f"there is no hook '{hook}'; {suggest(hook, known)}")
+        self._entries += [
+            Entry(kind, str(name), plugin, target)
+            for kind, hook in self.kinds.items()
+            for name, target in _call(plugin, hook).items()
+        ]
+
+
+def import_file(file: Path) -> ModuleType:
+    name = f"frame_plugin_{file.stem.replace('.', '_')}"
+    spec = util.spec_from_file_location(name, file)
+    if not file.is_file() or spec is None or spec.loader is None:
+        raise FrameError("there is no such Python file")
+    stamp = (file, file.stat().st_mtime_ns)
+    # Running a file twice would make second copies of its classes, which do not pickle.
+    if getattr(sys.modules.get(name), "_frame_stamp", None) != stamp:
+        sys.modules[name] = module = util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        vars(module)["_frame_stamp"] = stamp
+    return sys.modules[name]
+
+
+def _call(plugin: Plugin, hook: str) -> dict[str, Any]:
+    tables = plugin.hooks[hook]() if hook in plugin.hooks else []
+    if tables and not isinstance(tables[0], Mapping):
+        raise FrameError(f"{hook} must return a dict of names, not {type(tables[0]).__name__}")
+    return dict(tables[0]) if tables else {}
+
+
+def _explain(error: BaseException, plugin: Plugin) -> str:
+    """The error in a line, with the install command where one of the plugin's extras cures it."""
+    if isinstance(error, FrameError):
+        return str(error)
+    reason = f"{type(error).__name__}: {error}"
+    if isinstance(error, ModuleNotFoundError) and error.name and plugin.version:
+        package = error.name.partition(".")[0].replace("_", "-").lower()
+        extras = [
+            extra[1]
+            for requirement in metadata.requires(plugin.name) or ()
+            if requirement.replace("_", "-").lower().startswith(package)
+            and (extra := re.search(r"extra == ['\"](.+?)['\"]", requirement))
+        ]
+        if extras:
+            extra_name = min(extras, key=lambda name: name == "dev")
+            return f"{reason}; run: pip install '{plugin.name}[{extra_name}]'"
+    return reason
