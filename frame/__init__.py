@@ -8,6 +8,7 @@ from frame.hookspecs import hookimpl
 from frame.notes import note
 
 if TYPE_CHECKING:
+    from frame.checking import check
     from frame.contracts import (
         Augmentation,
         Backbone,
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from frame.factory import Factory, Fraction, Options, use
     from frame.files import atomic, unguard, write_table
     from frame.inference import infer
-    from frame.launch import check, run
+    from frame.launch import run
     from frame.objective import Objective
     from frame.opening import open_data
     from frame.registry import Registry
@@ -92,11 +93,12 @@ __all__ = [
 
 # Imported on first use, so that listing plugins does not wait for torch. The rest are contracts.
 _HOMES = {
+    "checking": ("check",),
     "dataset": ("Dataset", "Problem", "Purpose", "Unreadable"),
     "factory": ("Factory", "Fraction", "Options", "use"),
     "files": ("atomic", "unguard", "write_table"),
     "inference": ("infer",),
-    "launch": ("check", "run"),
+    "launch": ("run",),
     "objective": ("Objective",),
     "opening": ("open_data",),
     "registry": ("Registry",),

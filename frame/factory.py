@@ -202,7 +202,11 @@ def invalid(faults: list[Fault]) -> ValidationError:
     return ValidationError.from_exception_data(
         "recipe",
         [
-            {"type": PydanticCustomError("frame", "{text}", {"text": text}), "loc": keys, "input": 0}
+            {
+                "type": PydanticCustomError("frame", "{text}", {"text": text}),
+                "loc": keys,
+                "input": 0,
+            }
             for keys, text in faults
         ],
     )

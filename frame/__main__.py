@@ -1,0 +1,3 @@
+from frame.cli import main
+
+main()
