@@ -1,0 +1,143 @@
+"""Decoding a photo: upright, cropped to its box, and RGB."""
+
+import math
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+import frame
+
+MAX_PIXELS = 170_000_000
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
+UNSUPPORTED_SUFFIXES = (".heic", ".heif", ".avif", ".gif", ".cr2", ".cr3", ".nef", ".arw", ".dng")
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
+_ENDINGS = (b"\xff\xd9", b"IEND\xaeB`\x82")
+
+
+class Box(NamedTuple):
+    """A part of the upright photo, in pixels, or in shares of its sides if `relative`."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    theta: float = 0.0
+    """Radians by which the box is turned clockwise about its centre."""
+    relative: bool = False
+
+
+class BadPhoto(frame.FrameError):
+    def __init__(self, file: Path, reason: str) -> None:
+        super().__init__(file, reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"photo '{self.args[0]}' {self.reason}"
+
+
+def read_photo(file: Path, box: Box | None = None, longest: int | None = None) -> Image.Image:
+    """The photo with its own proportions, reduced if a side is above `longest`."""
+    with open_image(file) as image:
+        box = _in_pixels(file, image, box)
+        scale = min(1, longest / max(box.width, box.height)) if longest else 1
+        return _cut(
+            image, box, (max(1, round(box.width * scale)), max(1, round(box.height * scale)))
+        )
+
+
+def read_square(file: Path, box: Box | None, size: int) -> Image.Image:
+    with open_image(file) as image:
+        return _cut(image, _in_pixels(file, image, box), (size, size))
+
+
+def verify_photo(file: Path, box: Box | None) -> None:
+    """Raise for the faults that show without decoding, which include a file cut short."""
+    with open_image(file) as image, file.open("rb") as stream:
+        if box:
+            _in_pixels(file, image, box)
+        stream.seek(-8, os.SEEK_END)
+        if not stream.read().endswith(
+            _ENDINGS
+        ):  # Some cameras append data, so only decoding tells.
+            image.draft(None, (1, 1))
+            image.load()
+
+
+@contextmanager
+def open_image(file: Path) -> Iterator[Image.Image]:
+    too_large = f"has more pixels than the limit of {MAX_PIXELS:,}; reduce it"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About odd EXIF data, and Pillow's own pixel limit.
+            with Image.open(file, formats=_FORMATS) as image:
+                if image.width * image.height > MAX_PIXELS:
+                    raise BadPhoto(file, too_large)
+                yield image
+    except Image.DecompressionBombError as error:
+        raise BadPhoto(file, too_large) from error
+    except FileNotFoundError as error:
+        raise BadPhoto(file, "is missing") from error
+    except UnidentifiedImageError as error:
+        raise BadPhoto(file, "is no JPEG, PNG, TIFF, WebP or BMP image") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise BadPhoto(file, f"cannot be read: {error}") from error
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    # Pillow turns a TIFF itself, and gives its size as turned.
+    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in (
+        5,
+        6,
+        7,
+        8,
+    )
+    return (image.height, image.width) if turned else image.size
+
+
+def _in_pixels(file: Path, image: Image.Image, box: Box | None) -> Box:
+    width, height = _upright_size(image)
+    x, y, w, h, theta, relative = box or Box(0, 0, width, height)
+    if relative:
+        x, y, w, h = x * width, y * height, w * width, h * height
+    left, top, right, bottom = max(x, 0), max(y, 0), min(x + w, width), min(y + h, height)
+    if right - left < 1 or bottom - top < 1 or (theta and max(w, h) > 2 * max(width, height)):
+        raise BadPhoto(file, f"is {width} by {height} pixels, and its box lies outside it")
+    return Box(x, y, w, h, theta) if theta else Box(left, top, right - left, bottom - top)
+
+
+def _cut(image: Image.Image, box: Box, size: tuple[int, int]) -> Image.Image:
+    stored_width = image.width
+    needed = max(size[0] / box.width, size[1] / box.height)
+    # A JPEG decodes at a half, a quarter or an eighth of its size in a fraction of the time.
+    draft = image.draft(None, (math.ceil(image.width * needed), math.ceil(image.height * needed)))
+    scale = draft[1][2] / stored_width if draft else 1
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    image = _as_rgb(image)
+    x, y, w, h = (value * scale for value in box[:4])
+    if not box.theta:
+        area = (x, y, min(x + w, image.width), min(y + h, image.height))
+        return image.resize(size, Image.Resampling.BICUBIC, area)
+    cos, sin = math.cos(box.theta), math.sin(box.theta)
+    left, top = x + (w - w * cos + h * sin) / 2, y + (h - w * sin - h * cos) / 2
+    level = image.transform(
+        (max(1, round(w)), max(1, round(h))),
+        Image.Transform.AFFINE,
+        (cos, -sin, left, sin, cos, top),
+        Image.Resampling.BILINEAR,
+    )
+    return level.resize(size, Image.Resampling.BICUBIC)
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255.
+        white = 1 if image.mode == "F" else 65535
+        image = Image.fromarray((np.asarray(image) / white * 255).round().clip(0, 255).astype("u1"))
+    return image if image.mode == "RGB" else image.convert("RGB")

@@ -1,0 +1,22 @@
+"""A table of observations, with GeoTIFFs beside it."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from frame_plugins.datasets.context import POSITION
+from frame_plugins.datasets.layouts import OBSERVATION_COLUMNS, layout_of, table_in
+from frame_plugins.datasets.observations import TEXT_COLUMNS, ObservationDataset
+
+
+class ObservationTable(ObservationDataset):
+    """A CSV, TSV or XLSX table with the columns `latitude`, `longitude` and `species`."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return layout_of(path) == "observation_table"
+
+    def list_rows(self, path: Path) -> pd.DataFrame:
+        required = POSITION if self.purpose == "predict" else [*POSITION, "species"]
+        file = table_in(path, "observation_table")
+        return self.reader.read(file, OBSERVATION_COLUMNS, required, TEXT_COLUMNS)

@@ -1,0 +1,300 @@
+"""What every layout of species observations shares: from one table to splits and tensors."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Any, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor
+
+import frame
+from frame_plugins.datasets.cells import DateOrder, Decimal, dates, is_missing, numbers
+from frame_plugins.datasets.context import POSITION, ContextEncoder
+from frame_plugins.datasets.environment_columns import find_environment, read_environment
+from frame_plugins.datasets.geotiff import BadRaster, Bands, Tags
+from frame_plugins.datasets.images import BadPhoto
+from frame_plugins.datasets.problems import ROW, SOURCE, Problems, place, problem_at, visible
+from frame_plugins.datasets.raster_patches import RasterPatches
+from frame_plugins.datasets.rasters import Rasters
+from frame_plugins.datasets.splits import (
+    Share,
+    block_side,
+    given_splits,
+    number_labels,
+    remembered_splits,
+    spatial_blocks,
+    split_groups,
+    split_latest,
+)
+from frame_plugins.datasets.tables import TableReader
+
+TEXT_COLUMNS = ("observation_id", "species", "split", "date")
+
+
+class Patches(Protocol):
+    """Where the images of observations come from."""
+
+    def attach(self, table: pd.DataFrame, problems: Problems) -> pd.DataFrame:
+        """The rows that have images. The other methods count rows as in this table."""
+
+    def fit(self, training: np.ndarray, patch: int) -> dict[str, Any]:
+        """The facts `image_keys` and `band_scaling`, from the rows of this mask."""
+
+    def restore(self, facts: dict[str, Any]) -> None: ...
+
+    def sample(self, row: int, patch: int, size: int) -> dict[str, Tensor]: ...
+
+    def file_sizes(self) -> list[int]: ...
+
+
+class ObservationDataset(frame.Dataset):
+    """Species at points. A layout subclasses this, and defines `recognises` and `list_rows`."""
+
+    task = "species"
+    id_column = "observation_id"
+    label_column = "species"
+    problems: Problems
+
+    def __init__(
+        self,
+        purpose: frame.Purpose,
+        seed: int,
+        fitted: dict[str, Any] | None,
+        seen: pd.DataFrame | None,
+        *,
+        path: Path,
+        size: PositiveInt = 64,
+        patch: Annotated[int, Field(gt=0, le=4096)] = 64,
+        rasters: Path | None = None,
+        bands: Bands | None = None,
+        tags: dict[str, Tags] | None = None,
+        environment: list[str] | None = None,
+        columns: dict[str, str] | None = None,
+        decimal: Decimal | None = None,
+        date_order: DateOrder | None = None,
+        max_uncertainty_m: Annotated[float, Field(gt=0)] = 1000,
+        split_by: Literal["block", "date"] | None = None,
+        block_km: Annotated[float, Field(ge=0.001)] | None = None,
+        val: Share = 0.15,
+        test: Share = 0.15,
+    ) -> None:
+        self.purpose = purpose
+        self.size = size
+        self.patch = patch
+        self.max_uncertainty_m = max_uncertainty_m
+        self.problems = Problems()
+        self.reader = TableReader(columns or {}, decimal)
+
+        if not path.exists():
+            raise frame.FrameError(f"no such file or folder: {path}")
+        table = self.list_rows(path)
+        if table.empty and not self.problems:
+            raise frame.FrameError(f"{path} lists no observations")
+        table = self._labelled(self._positioned(self._identified(table)))
+        if "date" in table:
+            table["date"] = dates(table, date_order, self.problems)
+        self.rasters = (
+            Rasters(rasters, bands, tags) if rasters else self.find_rasters(path, bands, tags)
+        )
+        self.problems += self.rasters.problems if self.rasters else []
+        self._patches = self.find_patches(path)
+        table = self._patches.attach(table, self.problems).reset_index(drop=True)
+
+        names = ContextEncoder(fitted["context_statistics"]).variables if fitted else environment
+        self._add_environment(table, names, path, needed_by_run=bool(fitted))
+        if purpose == "predict" or table.empty:
+            table["split"] = ""
+        elif purpose == "train":
+            table["split"] = self._split(
+                table, split_by, block_km, {"test": test, "val": val}, seed
+            )
+        else:
+            given, own = self._given(table), table[["observation_id", "species", *POSITION]]
+            otherwise = "test" if given is None else given
+            recalled = given is None or split_by
+            table["split"] = remembered_splits(own, seen).fillna(otherwise) if recalled else given
+
+        self.table = visible(table, ["observation_id", "species", "split", *POSITION])
+        self._origins = table[[SOURCE, ROW]]
+        if fitted:
+            self._patches.restore(fitted)
+        self.facts = fitted or self._fit()
+        self.encoder = ContextEncoder(self.facts["context_statistics"])
+        self._context = self.encoder.encode(self.table)
+        self._labels = number_labels(self.table["species"], self.facts["labels"])
+
+    def list_rows(self, path: Path) -> pd.DataFrame:
+        """The columns `latitude`, `longitude`, `SOURCE` and `ROW`, any of `TEXT_COLUMNS` as text,
+        and the user's own."""
+        raise NotImplementedError
+
+    def find_rasters(
+        self, path: Path, bands: Bands | None, tags: dict[str, Tags] | None
+    ) -> Rasters | None:
+        return Rasters(path if path.is_dir() else path.parent, bands, tags)
+
+    def find_patches(self, path: Path) -> Patches:
+        assert self.rasters
+        return RasterPatches(self.rasters)
+
+    def __getitem__(self, row: int) -> dict[str, Tensor]:
+        try:
+            images = self._patches.sample(row, self.patch, self.size)
+        except (BadRaster, BadPhoto) as error:
+            raise frame.Unreadable(problem_at(self._origins, row, str(error))) from error
+        context, label = torch.tensor(self._context[row]), torch.tensor(self._labels[row])
+        return {**images, "context": context, "label": label}
+
+    def remarks(self) -> pd.DataFrame:
+        return pd.DataFrame({"outside_training_range": self.encoder.outside(self.table)}, dtype=str)
+
+    def audit(self) -> list[frame.Problem]:
+        table = pd.concat([self.table, self._origins], axis=1)
+        found = Problems()
+        found.flag(
+            table,
+            table.duplicated([*POSITION, "species"]),
+            "observation {observation_id} repeats the position and species of an earlier one",
+        )
+        training, scored = table["split"] == "train", ~table["split"].isin(["train", ""])
+        position = table["latitude"] + 1j * table["longitude"]
+        found.flag(
+            table,
+            scored & position.isin(position[training]),
+            "observation {observation_id} is in {split}, at the very position of one in train",
+        )
+        found.flag(
+            table,
+            scored
+            & (self._labels >= self.facts["classes"])
+            & ~table["species"].where(scored).duplicated(),
+            "species '{species}' is scored, and has no row in train",
+        )
+        return found
+
+    def fingerprint(self) -> str:
+        return sha256(
+            repr((super().fingerprint(), self._patches.file_sizes())).encode()
+        ).hexdigest()
+
+    def _identified(self, table: pd.DataFrame) -> pd.DataFrame:
+        if "observation_id" not in table:
+            return table.assign(observation_id=(table.index + 1).astype(str))
+        table["observation_id"] = table["observation_id"].mask(
+            table["observation_id"] == "", lambda ids: "row " + table[ROW][ids == ""].astype(str)
+        )
+        again = table["observation_id"].duplicated()
+        if again.any() and self.purpose != "predict":
+            own = [name for name in table if name not in (SOURCE, ROW)]
+            reason = "observation {observation_id} is listed twice"
+            table = self.problems.skip(table, table.duplicated(own), reason)
+            again = table["observation_id"].duplicated()
+        self.problems.flag(table, again, "an earlier row has the id {observation_id} too")
+        return table
+
+    def _positioned(self, table: pd.DataFrame) -> pd.DataFrame:
+        skip = self.problems.skip
+        table = skip(
+            table, is_missing(table["latitude"]) | is_missing(table["longitude"]), "no position"
+        )
+        degrees = {name: numbers(table, name, self.reader.decimal, small=True) for name in POSITION}
+        wrong = degrees["latitude"].isna() | degrees["longitude"].isna()
+        table = skip(table, wrong, "'{latitude}', '{longitude}' is no position in decimal degrees")
+        table = table.assign(**{name: values[~wrong] for name, values in degrees.items()})
+        north, east = table["latitude"].abs(), table["longitude"].abs()
+        swapped = (north > 90) & (north <= 180) & (east <= 90)
+        table = skip(table, swapped, "latitude {latitude} and longitude {longitude} look swapped")
+        impossible = ((north > 90) | (east > 180))[~swapped]
+        reason = "latitude {latitude}, longitude {longitude} is impossible; give WGS 84 degrees"
+        table = skip(table, impossible, reason)
+        nowhere = (table["latitude"] == 0) & (table["longitude"] == 0)
+        return skip(table, nowhere, "the position 0, 0 stands for an unknown one")
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        names = table.get("species", pd.Series("", table.index, dtype=str))
+        table = table.assign(species=names.mask(is_missing(names), ""))
+        if self.purpose == "predict":
+            return table
+        return self.problems.skip(table, table["species"] == "", "no species")
+
+    def _add_environment(
+        self, table: pd.DataFrame, names: list[str] | None, path: Path, needed_by_run: bool
+    ) -> None:
+        """Make each variable a column of numbers, from the table or else from the rasters."""
+        mapped = list(self.rasters.variables) if self.rasters else []
+        if names is None:
+            found, refused = find_environment(table, self.reader.decimal)
+            names = list(dict.fromkeys(found + mapped))
+            if refused:
+                frame.note(
+                    f"Kept out of the context, as about the record or its species:"
+                    f" {', '.join(refused)}. data.environment=[...] chooses the variables."
+                )
+        spelt = {name.casefold(): name for name in table if not name.startswith("_")}
+        for name in names:
+            if name in TEXT_COLUMNS or name in POSITION:
+                raise frame.FrameError(f"data.environment: '{name}' is no environment variable")
+            if column := (name if name in table else spelt.get(name.casefold())):
+                table.rename(columns={column: name}, inplace=True)
+                table[name] = read_environment(table, name, self.reader.decimal, self.problems)
+            elif self.rasters and name in mapped:
+                table[name] = self.rasters.environment(*table[POSITION].to_numpy().T, [name])[name]
+            else:
+                asker = "the run was trained with" if needed_by_run else "data.environment names"
+                raise frame.FrameError(
+                    f"{asker} the variable '{name}', and {path} has no such column or raster;"
+                    f" {frame.suggest(name, [*spelt.values(), *mapped])}"
+                )
+            if gaps := int(table[name].isna().sum()):
+                frame.note(f"{name} is missing for {gaps:,} of {len(table):,} observations.")
+        self._variables = names
+
+    def _given(self, table: pd.DataFrame) -> pd.Series | None:
+        splits = given_splits(table)
+        if splits is not None:
+            reason = "observation {observation_id} is in no split, so it is left out"
+            self.problems.flag(table, splits == "", reason)
+        return splits
+
+    def _split(
+        self,
+        table: pd.DataFrame,
+        by: str | None,
+        km: float | None,
+        shares: dict[str, float],
+        seed: int,
+    ) -> pd.Series:
+        if table["species"].nunique() == 1:
+            raise frame.FrameError(
+                f"{table[SOURCE].iat[0]}: every usable row is '{table['species'].iat[0]}', and a"
+                " model learns to tell species apart; add observations of others"
+            )
+        if not by and (given := self._given(table)) is not None:
+            return given
+        if by == "date":
+            if "date" not in table:
+                raise frame.FrameError("data.split_by=date needs a column `date`")
+            if (undated := table["date"] == "").any():
+                frame.note(
+                    f"{undated.sum():,} rows have no date, and are in no split; the first is {place(table, undated)}."
+                )
+            return split_latest(table["date"][~undated], shares).reindex(table.index, fill_value="")
+        latitude, longitude = table[POSITION].to_numpy().T
+        km = km or block_side(latitude, longitude)
+        if "block" in table:
+            table["block_as_given"] = table["block"]
+        table["block"] = spatial_blocks(latitude, longitude, km)
+        frame.note(f"Split by {table['block'].nunique():,} spatial blocks of {km:g} km.")
+        return split_groups(table["block"], shares, seed, by_rows=True)
+
+    def _fit(self) -> dict[str, Any]:
+        training = (self.table["split"] == "train").to_numpy()
+        labels = sorted(self.table["species"][training].unique())
+        basis = training if self.purpose == "train" else np.ones_like(training)
+        encoder = ContextEncoder.fit(self.table[[*POSITION, *self._variables]], basis)
+        frame.note(f"The context is made of {', '.join([*POSITION, *encoder.variables])}.")
+        images = self._patches.fit(basis, self.patch)
+        return {"labels": labels, "classes": len(labels), **encoder.facts(), **images}

@@ -1,0 +1,52 @@
+"""A folder for each individual, a flat folder of unlabelled photos, or one photo."""
+
+from pathlib import Path
+
+import pandas as pd
+
+import frame
+from frame_plugins.datasets.folders import walk
+from frame_plugins.datasets.images import PHOTO_SUFFIXES, UNSUPPORTED_SUFFIXES
+from frame_plugins.datasets.layouts import layout_of
+from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.problems import ROW, SOURCE
+
+_SPLIT_FOLDERS = {"train", "val", "valid", "validation", "test", "database", "query", "gallery"}
+_WRAPPERS = {"images", "photos"}
+
+
+class PhotoFolders(PhotoDataset):
+    """Photos at IDENTITY/..., or at SPLIT/IDENTITY/..., or unlabelled in the folder itself."""
+
+    @classmethod
+    def recognises(cls, path: Path) -> bool:
+        return layout_of(path) == "photo_folders"
+
+    def list_photos(self, path: Path) -> tuple[pd.DataFrame, Path]:
+        if self.reader.columns:
+            raise frame.FrameError(f"data.columns is set, but {path} holds no table of photos")
+        if path.is_file():
+            return listing([path.name]), path.parent
+        table = photos_under(path)
+        folders = [name.split("/")[:-1] for name in table["path"]]
+        tops = {parts[0].lower() for parts in folders if parts}
+        if len(tops) == 1 and tops <= _WRAPPERS:
+            folders = [parts[1:] for parts in folders]
+            tops = {parts[0].lower() for parts in folders if parts}
+        if tops and tops <= _SPLIT_FOLDERS:
+            table["split"] = [parts[0].lower() if parts else "" for parts in folders]
+            if "gallery" in tops:
+                table["role"] = table["split"].where(table["split"].isin(["query", "gallery"]), "")
+            folders = [parts[1:] for parts in folders]
+        table["identity"] = [parts[0] if parts else "" for parts in folders]
+        return table, path
+
+
+def photos_under(folder: Path) -> pd.DataFrame:
+    """Photos in formats that cannot be read are listed too, so that they get reported."""
+    files = walk(folder, PHOTO_SUFFIXES + UNSUPPORTED_SUFFIXES)
+    return listing([file.relative_to(folder).as_posix() for file in files])
+
+
+def listing(paths: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({"path": paths, SOURCE: paths}, dtype=str).assign(**{ROW: 0})

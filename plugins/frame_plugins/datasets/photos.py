@@ -1,0 +1,211 @@
+"""What every layout of photos shares: from one table of samples to splits, labels and tensors."""
+
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from PIL import Image
+from pydantic import NonNegativeFloat, PositiveInt
+from torch import Tensor
+
+import frame
+from frame_plugins.datasets.cells import DateOrder, categories, dates, is_missing
+from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
+from frame_plugins.datasets.photo_paths import NoSuchPhoto, PhotoFinder
+from frame_plugins.datasets.photo_splits import SplitBy, evaluation_splits, training_splits
+from frame_plugins.datasets.problems import ROW, SOURCE, Problems, problem_at, visible
+from frame_plugins.datasets.splits import Share, number_labels
+from frame_plugins.datasets.tables import TableReader
+
+BOX = "_box"
+FILE = "_file"
+UNLABELLED = ("", "unknown", "____")
+
+
+class PhotoDataset(frame.Dataset):
+    """Photos of individuals. A layout subclasses this, and defines `recognises` and `list_photos`."""
+
+    task = "reid"
+    id_column = "path"
+    label_column = "identity"
+    problems: Problems
+
+    def __init__(
+        self,
+        purpose: frame.Purpose,
+        seed: int,
+        fitted: dict[str, Any] | None,
+        seen: pd.DataFrame | None,
+        *,
+        path: Path,
+        size: PositiveInt = 224,
+        root: Path | None = None,
+        columns: dict[str, str] | None = None,
+        date_order: DateOrder | None = None,
+        boxes: Path | None = None,
+        min_confidence: Share = 0.2,
+        split_by: SplitBy | None = None,
+        test: Share = 0.3,
+        val: Share = 0.0,
+        cache_mb: NonNegativeFloat = 1024,
+    ) -> None:
+        self.purpose = purpose
+        self.size = size
+        self.problems = Problems()
+        self.reader = TableReader(columns or {})
+        self._cache: dict[int, Tensor] = {}
+        self._cache_room = int(cache_mb * 2**20 / (3 * size * size))
+
+        if not path.exists():
+            raise frame.FrameError(f"no such file or folder: {path}")
+        table, folder = self.list_photos(path)
+        if table.empty and not self.problems:
+            raise frame.FrameError(f"{path} lists no photos")
+        table = self._tidied(table.reset_index(drop=True), date_order)
+        table = self._with_files(table, root or folder)
+        if purpose != "predict":
+            table = self._sound(table)
+
+        if purpose == "predict" or table.empty:
+            splits = pd.Series("", table.index, dtype=str)
+        elif (table["identity"] == "").all():
+            raise frame.FrameError(
+                f"no photo in {path} has an identity; give a table with a column `identity` (or"
+                " name yours with data.columns.identity=NAME), or a folder for each individual"
+            )
+        elif purpose == "train":
+            splits = training_splits(table, split_by, val, test, seed, self.problems)
+        else:
+            trained = fitted["labels"] if fitted else []
+            splits = evaluation_splits(table, split_by, seen, trained, self.problems)
+
+        self.table = visible(table.assign(split=splits), ["path", "identity", "split"])
+        self._origins = table[[SOURCE, ROW]]
+        self._files: list[Path] = table[FILE].tolist()
+        self._boxes: list[Box | None] = table[BOX].tolist()
+        self.facts = fitted or self._fit()
+        self._numbers = {
+            "label": number_labels(self.table["identity"], self.facts["labels"]),
+            "camera": self._positions("camera", self.facts.get("camera_names", [])),
+            "domain": self._positions("species", self.facts.get("domain_names", [])),
+        }
+
+    def list_photos(self, path: Path) -> tuple[pd.DataFrame, Path]:
+        """A row of text for each photo or box, and the folder that the paths start from.
+
+        The columns are `path`, `SOURCE` and `ROW`, and any of `identity`, `split`, `date`,
+        `encounter`, `camera`, `species`, `BOX` (a Box or None) and the user's own.
+        """
+        raise NotImplementedError
+
+    def __getitem__(self, row: int) -> dict[str, Tensor]:
+        rgb = self._cache.get(row)
+        if rgb is None:
+            try:
+                image = read_square(self._files[row], self._boxes[row], self.size)
+            except BadPhoto as error:
+                raise self._unreadable(row, error) from error
+            rgb = torch.from_numpy(np.array(image)).permute(2, 0, 1).contiguous()
+            # Nothing is evicted: under shuffling, no photo is likelier to come next than another.
+            if self.purpose == "train" and len(self._cache) < self._cache_room:
+                self._cache[row] = rgb
+        numbers = {key: torch.tensor(values[row]) for key, values in self._numbers.items()}
+        return {"rgb": rgb.clone(), **numbers}
+
+    def file(self, row: int) -> Path:
+        return self._files[row]
+
+    def box(self, row: int) -> Box | None:
+        return self._boxes[row]
+
+    def photo(self, row: int, longest: int) -> Image.Image:
+        """Upright, cropped to its box and RGB, with no side above `longest`."""
+        try:
+            return read_photo(self._files[row], self._boxes[row], longest)
+        except BadPhoto as error:
+            raise self._unreadable(row, error) from error
+
+    def fingerprint(self) -> str:
+        sizes = [file.stat().st_size if file.exists() else -1 for file in self._files]
+        return sha256(repr((super().fingerprint(), sizes, self._boxes)).encode()).hexdigest()
+
+    def _tidied(self, table: pd.DataFrame, date_order: DateOrder | None) -> pd.DataFrame:
+        names = table.get("identity", pd.Series("", table.index)).astype(str)
+        table["identity"] = names.mask(names.str.lower().isin(UNLABELLED), "")
+        if BOX not in table:
+            table[BOX] = None
+        if "date" in table:
+            table["date"] = dates(table, date_order, self.problems)
+        for name in ("encounter", "camera", "species"):
+            if name in table:
+                table[name] = table[name].mask(is_missing(table[name]), "")
+        for name in table:
+            if name.lower() in ("species", "orientation", "viewpoint", "side", "sex"):
+                table[name] = categories(table[name])
+        return self.problems.skip(table, table["path"] == "", "no photo is named")
+
+    def _with_files(self, table: pd.DataFrame, root: Path) -> pd.DataFrame:
+        finder = PhotoFinder(root)
+        files, faults = [], []
+        for path in table["path"]:
+            try:
+                files.append(finder.find(path))
+                faults.append("")
+            except NoSuchPhoto as error:
+                faults.append(f"photo '{path}' {error}")
+        table = self.problems.skip_faults(table, faults)
+        return table.assign(**{FILE: pd.Series(files, table.index, dtype=object)})
+
+    def _sound(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Leave out damaged and repeated photos before the split, which they would skew."""
+        faults = []
+        for path, file, box in zip(table["path"], table[FILE], table[BOX], strict=True):
+            try:
+                verify_photo(file, box)
+                faults.append("")
+            except BadPhoto as error:
+                faults.append(f"photo '{path}' {error.reason}")
+        table = self.problems.skip_faults(table, faults)
+        table = table.assign(
+            _sample=pd.Series(zip(table[FILE], table[BOX], strict=True), table.index)
+        )
+        named = table[table["identity"] != ""]
+        disputed = named.groupby("_sample", sort=False)["identity"].transform("nunique") > 1
+        table = self.problems.skip(
+            table,
+            disputed.reindex(table.index, fill_value=False),
+            "photo '{path}' is listed as '{identity}' and under another name; give each a box",
+        )
+        again = table.duplicated(["_sample", "identity"])
+        table = self.problems.skip(table, again, "photo '{path}' is listed twice")
+        reason = "photo '{path}' has no identity, so it is neither trained on nor scored"
+        self.problems.flag(table, table["identity"] == "", reason)
+        return table
+
+    def _fit(self) -> dict[str, Any]:
+        training = self.table[self.table["split"] == "train"]
+        labels, cameras, domains = (
+            sorted(set(training.get(name, [])) - {""}) for name in ("identity", "camera", "species")
+        )
+        # Number 0 stands for no camera, or a new one, and so is no real camera's.
+        cameras = ["", *cameras]
+        return {
+            "labels": labels,
+            "classes": len(labels),
+            "cameras": len(cameras),
+            "camera_names": cameras,
+            "domains": max(1, len(domains)),
+            "domain_names": domains,
+        }
+
+    def _positions(self, column: str, names: list[str]) -> np.ndarray:
+        if column not in self.table:
+            return np.zeros(len(self.table), np.int64)
+        return pd.Index(names, dtype=str).get_indexer(self.table[column]).clip(0).astype(np.int64)
+
+    def _unreadable(self, row: int, error: BadPhoto) -> frame.Unreadable:
+        reason = f"photo '{self.table['path'].iat[row]}' {error.reason}"
+        return frame.Unreadable(problem_at(self._origins, row, reason))
