@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Generic, Self, TypeVar, get_args, get_type_hints
@@ -60,21 +60,21 @@ class Options(BaseModel):
         return options
 
 
-@dataclass(frozen=True)
 class Factory(Generic[T]):
     """A validated component that is not yet built. Call it with the values that you offer.
 
     As an option's type, `Factory[Selector]` takes `{use: NAME, ...}`, or a bare name.
     """
 
-    entry: Entry
-    name: str
-    options: Options
-    offered: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+    def __init__(self, entry: Entry, name: str, options: Options) -> None:
+        self.entry, self.name, self.options = entry, name, options
+        self.offered: Mapping[str, Any] = {}
 
     def given(self, **offered: Any) -> Self:
         """The same factory, with values on offer to it and to every component inside it."""
-        return replace(self, offered={**self.offered, **offered})
+        factory = copy(self)
+        factory.offered = {**self.offered, **offered}
+        return factory
 
     def __call__(self, **offered: Any) -> T:
         available = {**self.offered, **offered}

@@ -1,0 +1,128 @@
+"""The built-in plugins. These hooks give name tables only, and import nothing heavy."""
+
+from collections.abc import Mapping
+from importlib.resources import files
+from pathlib import Path
+
+from frame import hookimpl
+from frame_plugins import (
+    augmentations,
+    authoring,
+    backbones,
+    catalog,
+    commands,
+    datasets,
+    evaluators,
+    fusions,
+    losses,
+    mapping,
+    matchers,
+    models,
+    optimizers,
+    reports,
+    samplers,
+    selectors,
+    steps,
+    studies,
+)
+
+FRAME_API = 1
+
+Table = Mapping[str, str]
+
+
+@hookimpl
+def frame_kinds() -> Table:
+    return {"head": "frame_heads", "matcher": "frame_matchers"}
+
+
+@hookimpl
+def frame_datasets() -> Table:
+    return datasets.DATASETS
+
+
+@hookimpl
+def frame_augmentations() -> Table:
+    return augmentations.AUGMENTATIONS
+
+
+@hookimpl
+def frame_selectors() -> Table:
+    return selectors.SELECTORS
+
+
+@hookimpl
+def frame_fusions() -> Table:
+    return fusions.FUSIONS
+
+
+@hookimpl
+def frame_losses() -> Table:
+    return losses.LOSSES
+
+
+@hookimpl
+def frame_backbones() -> Table:
+    return backbones.BACKBONES
+
+
+@hookimpl
+def frame_models() -> Table:
+    return models.MODELS
+
+
+@hookimpl
+def frame_samplers() -> Table:
+    return samplers.SAMPLERS
+
+
+@hookimpl
+def frame_optimizers() -> Table:
+    return optimizers.OPTIMIZERS
+
+
+@hookimpl
+def frame_evaluators() -> Table:
+    return evaluators.EVALUATORS
+
+
+@hookimpl
+def frame_steps() -> Table:
+    return steps.STEPS
+
+
+@hookimpl
+def frame_matchers() -> Table:
+    return matchers.MATCHERS
+
+
+@hookimpl
+def frame_heads() -> Table:
+    return models.HEADS
+
+
+@hookimpl
+def frame_schedules() -> Table:
+    return optimizers.SCHEDULES
+
+
+@hookimpl
+def frame_observers() -> Table:
+    return reports.OBSERVERS
+
+
+@hookimpl
+def frame_commands() -> Table:
+    packages = (commands, studies, catalog, mapping, authoring)
+    return {name: target for package in packages for name, target in package.COMMANDS.items()}
+
+
+@hookimpl
+def frame_recipes() -> Mapping[str, Path]:
+    engine = Path(str(files("frame")))
+    # A wheel holds the recipes inside `frame`; a checkout has them beside it.
+    root = engine / "recipes" if (engine / "recipes").is_dir() else engine.parent / "recipes"
+    names = {
+        file.relative_to(root).with_suffix("").as_posix(): file for file in root.rglob("*.yaml")
+    }
+    return {name: file for name, file in names.items() if not name.startswith("studies/")}

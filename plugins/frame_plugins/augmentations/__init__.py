@@ -1,0 +1,8 @@
+"""Augmentations, by name."""
+
+AUGMENTATIONS = {
+    "albumentations": "frame_plugins.augmentations.per_sample:Albumentations",
+    "kornia": "frame_plugins.augmentations.per_batch:Kornia",
+    "fft_highpass": "frame_plugins.augmentations.frequency:FFTHighPass",
+    "fft_mix": "frame_plugins.augmentations.frequency:FFTMix",
+}

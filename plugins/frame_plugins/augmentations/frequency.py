@@ -1,0 +1,122 @@
+"""AdaFreq's augmentations in the frequency domain, batched on the image's device."""
+
+from typing import Annotated, Any
+
+import torch
+from kornia.augmentation import IntensityAugmentationBase2D
+from kornia.color import rgb_to_grayscale
+from pydantic import Field, PositiveFloat
+from torch import Tensor
+
+from frame import FrameError, suggest
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class FFTHighPass(IntensityAugmentationBase2D):
+    """The grey image through the high-pass 1 - exp(-d² / 2σ²), stretched to 0..1 in each image.
+
+    `sigma` is in frequency bins at 256 px, and scales with the size. `magnitude` takes the absolute
+    value of the result in place of its real part. Given a batch, it reads `source` and writes
+    `target`. Given a tensor, it is an ordinary kornia augmentation.
+    """
+
+    def __init__(
+        self,
+        *,
+        sigma: PositiveFloat = 70.0,
+        magnitude: bool = False,
+        source: str = "rgb",
+        target: str = "rgb_hf",
+    ) -> None:
+        super().__init__(p=1.0)
+        self.sigma, self.magnitude, self.source, self.target = sigma, magnitude, source, target
+
+    def forward(self, input: Any, params: Any = None, **kwargs: Any) -> Any:
+        if not isinstance(input, dict):
+            return super().forward(input, params, **kwargs)
+        if self.source not in input:
+            raise FrameError(f"source: no '{self.source}' to filter; {suggest(self.source, input)}")
+        # Kornia's own route would copy and blend the result, which always applies here.
+        image = input[self.source]
+        filtered = self.apply_transform(image, self.generate_parameters(image.shape), self.flags)
+        return {**input, self.target: filtered}
+
+    def apply_transform(
+        self, input: Tensor, params: dict[str, Tensor], flags: Any, transform: Any = None
+    ) -> Tensor:
+        # torch.fft has no half precision on the CPU, nor for most sizes on CUDA.
+        with torch.autocast(input.device.type, enabled=False):
+            image = input.float()
+            grey = rgb_to_grayscale(image[:, :3]) if image.shape[1] >= 3 else image[:, :1]
+            filtered = self._filter(grey, params)
+            low, high = filtered.amin((2, 3), keepdim=True), filtered.amax((2, 3), keepdim=True)
+            # The floor keeps a flat image from becoming amplified rounding error.
+            filtered = filtered.sub_(low).div_((high - low).clamp_min(1e-3))
+        return filtered.to(input.dtype).expand_as(input)
+
+    def _filter(self, grey: Tensor, params: dict[str, Tensor]) -> Tensor:
+        size = grey.shape[2:]
+        rows, columns = (torch.arange(side, device=grey.device) for side in size)
+        if self.magnitude:
+            gain = self._gain(rows, columns, size, params)
+            return torch.fft.ifft2(torch.fft.fft2(grey) * gain).abs()
+        # A gain's real result is that of its symmetric part, which needs only half the spectrum.
+        gain = self._gain(rows, columns[: size[1] // 2 + 1], size, params, symmetric=True)
+        spectrum = torch.fft.rfft2(grey)
+        torch.view_as_real(spectrum).mul_(gain[..., None])
+        return torch.fft.irfft2(spectrum, s=size)
+
+    def _gain(
+        self, rows: Tensor, columns: Tensor, size: Any, params: Any, symmetric: bool = False
+    ) -> Tensor:
+        """The factor on each of these bins, which are numbered as the FFT leaves them."""
+        down, across = (
+            (_centred(bins, side) - side // 2) * 256 / side
+            for bins, side in zip((rows, columns), size, strict=True)
+        )
+        return 1 - torch.exp(-(down[:, None] ** 2 + across**2) / (2 * self.sigma**2))
+
+
+class FFTMix(FFTHighPass):
+    """As `fft_highpass`, with the original spectrum kept inside a random square (AdaFreq, eq. 2).
+
+    The square covers a share of the centred spectrum drawn uniformly from `area`.
+    """
+
+    def __init__(
+        self,
+        *,
+        sigma: PositiveFloat = 70.0,
+        area: tuple[Share, Share] = (0.0, 0.5),
+        magnitude: bool = False,
+        source: str = "rgb",
+        target: str = "rgb_hf",
+    ) -> None:
+        super().__init__(sigma=sigma, magnitude=magnitude, source=source, target=target)
+        self.area = area
+
+    def generate_parameters(self, batch_shape: Any) -> dict[str, Tensor]:
+        """`start` and `extent` [B, 2]: each square's rows and columns in the centred spectrum."""
+        size, draws = torch.tensor(batch_shape[-2:]), torch.rand(batch_shape[0], 3)
+        area = self.area[0] + draws[:, :1] * (self.area[1] - self.area[0])
+        extent = (area.sqrt() * size).round()
+        return {"start": (draws[:, 1:] * (size - extent + 1)).floor(), "extent": extent}
+
+    def _gain(
+        self, rows: Tensor, columns: Tensor, size: Any, params: Any, symmetric: bool = False
+    ) -> Tensor:
+        start, extent = (params[k].to(rows.device, non_blocking=True) for k in ("start", "extent"))
+        signs = torch.tensor([[1], [-1]] if symmetric else [[1]], device=rows.device)
+        inside = []  # [B, sign, bin] along each axis.
+        for axis, bins in enumerate((rows, columns)):
+            offset = _centred(signs * bins, size[axis]) - start[:, axis, None, None]
+            inside.append(((offset >= 0) & (offset < extent[:, axis, None, None])).float())
+        square = inside[0].mT @ (inside[1] / len(signs))
+        high = super()._gain(rows, columns, size, params)
+        return torch.addcmul(high, square, 1 - high)[:, None]
+
+
+def _centred(bins: Tensor, side: int) -> Tensor:
+    """Where `fftshift` puts these bins."""
+    return (bins + side // 2) % side

@@ -1,0 +1,99 @@
+"""Pretrained weights: finding them, converting transformers' format, and loading them strictly."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors.torch import load_file
+from torch import Tensor
+
+from frame import FrameError
+
+# Repository: timm's architecture with the same input statistics, and the LayerNorm epsilon.
+PUBLISHED: dict[str, tuple[str, float | None]] = {
+    "facebook/dinov2-small": ("vit_small_patch14_dinov2.lvd142m", None),
+    "facebook/dinov2-base": ("vit_base_patch14_dinov2.lvd142m", None),
+    "facebook/dinov2-large": ("vit_large_patch14_dinov2.lvd142m", None),
+    "google/vit-base-patch16-224": ("vit_base_patch16_224.orig_in21k_ft_in1k", 1e-12),
+    "facebook/vit-mae-base": ("vit_base_patch16_224.mae", 1e-12),
+    "facebook/vit-mae-large": ("vit_large_patch16_224.mae", 1e-12),
+    "facebook/vit-mae-huge": ("vit_huge_patch14_224.mae", 1e-12),
+}
+
+_UNUSED = re.compile(r"(decoder|classifier|pooler)\.|embeddings\.mask_token")
+_RENAMES = {
+    r"embeddings\.cls_token": "cls_token",
+    r"embeddings\.position_embeddings": "pos_embed",
+    r"embeddings\.patch_embeddings\.projection": "patch_embed.proj",
+    r"^layernorm\.": "norm.",
+    r"encoder\.layer\.": "blocks.",
+    r"layernorm_before": "norm1",
+    r"layernorm_after": "norm2",
+    r"attention\.output\.dense": "attn.proj",
+    r"attention\.attention": "attn",
+    r"intermediate\.dense": "mlp.fc1",
+    r"output\.dense": "mlp.fc2",
+    r"layer_scale(\d)\.lambda1": r"ls\1.gamma",
+}
+
+
+def create(architecture: str, source: str | Path | None, settings: dict[str, Any]) -> Any:
+    """A timm model with the weights of a file or a published name, or else random ones."""
+    if source is None:
+        return timm.create_model(architecture, **settings)
+    overlay = None
+    if isinstance(source, Path) or source in PUBLISHED:
+        overlay = {"state_dict": from_transformers(_read(source)), "custom_load": False}
+    try:
+        return timm.create_model(architecture, True, pretrained_cfg_overlay=overlay, **settings)
+    except Exception as error:
+        if overlay is None:
+            raise _unavailable(str(source), error) from error
+        reason = " ".join(str(error).split())[:400]
+        raise FrameError(f"the weights of {source} do not fit {architecture}: {reason}") from error
+
+
+def from_transformers(state: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The same weights under timm's names. Those already in timm's format pass unchanged."""
+    if not any("embeddings.cls_token" in key for key in state):
+        return state
+    renamed = {}
+    for key, tensor in state.items():
+        key = re.sub(r"^(vit|dinov2)\.", "", key)
+        if not _UNUSED.match(key):
+            for old, new in _RENAMES.items():
+                key = re.sub(old, new, key)
+            renamed[key] = tensor
+    for key in [key for key in renamed if ".query." in key]:
+        parts = [renamed.pop(key.replace("query", part)) for part in ("query", "key", "value")]
+        renamed[key.replace("query", "qkv")] = torch.cat(parts)
+    return renamed
+
+
+def _read(source: str | Path) -> dict[str, Tensor]:
+    if isinstance(source, str):
+        cached = try_to_load_from_cache(source, "model.safetensors")
+        try:
+            source = (
+                cached if isinstance(cached, str) else hf_hub_download(source, "model.safetensors")
+            )
+        except Exception as error:
+            raise _unavailable(source, error) from error
+    try:
+        return load_file(source)
+    except Exception as error:
+        raise FrameError(
+            f"cannot read weights from {source}: {error}. Only .safetensors files are read, since"
+            " a pickle can run code."
+        ) from error
+
+
+def _unavailable(name: str, error: Exception) -> FrameError:
+    reason = str(error).strip().partition("\n")[0]
+    return FrameError(
+        f"cannot get the pretrained weights of {name} ({reason}). Give the backbone a local"
+        " `file`, or set its `weights` to random."
+    )

@@ -1,0 +1,6 @@
+"""Evaluators, by name."""
+
+EVALUATORS = {
+    "retrieval": "frame_plugins.evaluators.retrieval:Retrieval",
+    "classification": "frame_plugins.evaluators.classification:Classification",
+}

@@ -1,0 +1,3 @@
+"""Commands, by name."""
+
+COMMANDS: dict[str, str] = {}

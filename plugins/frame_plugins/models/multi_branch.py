@@ -1,0 +1,140 @@
+"""DViT's model, which also hosts its baselines."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import torch
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from frame import (
+    Backbone,
+    Batch,
+    Factory,
+    FrameError,
+    Fusion,
+    Options,
+    Selector,
+    note,
+    suggest,
+    use,
+)
+from frame_plugins.models.block_fusion import BlockFusion, Placement
+from frame_plugins.models.context import ContextMLP
+from frame_plugins.models.heads import Head
+from frame_plugins.models.parts import Shapes, backbone_for, gather, require_tokens
+
+
+class ContextOptions(Options):
+    width: PositiveInt = 256
+    blocks: NonNegativeInt = 4
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+
+
+class MultiBranch(nn.Module):
+    """A backbone for each kind of image, whose features are joined and classified.
+
+    A `selector` drops patches before the blocks. The encoded context enters through `block_fusion`,
+    in `fusion_blocks` (or else all) at the `fusion_placement` relative to attention, and through
+    `late_fusion`, on the joined feature. `share_fusion` gives all branches one set of block
+    fusions. Outputs `embedding`, the head's `logits`, and with a selector `BRANCH_kept`.
+    """
+
+    def __init__(
+        self,
+        shapes: Shapes,
+        restoring: bool = False,
+        *,
+        backbone: Factory[Backbone],
+        branches: Annotated[tuple[str, ...], Field(min_length=1)] = ("rgb", "nir"),
+        selector: Factory[Selector] | None = None,
+        block_fusion: Factory[Fusion] | None = None,
+        fusion_blocks: list[NonNegativeInt] | None = None,
+        fusion_placement: Placement = "after",
+        share_fusion: bool = False,
+        late_fusion: Factory[Fusion] | None = None,
+        context: ContextOptions = ContextOptions(),  # noqa: B008
+        head: Factory[Head] = use("linear"),
+    ) -> None:
+        super().__init__()
+        self.context = None
+        if block_fusion or late_fusion:
+            self.context = ContextMLP(shapes["context"][0], **dict(context))
+        self.branches: Any = nn.ModuleDict()
+        fusions = None
+        for name in _present(branches, shapes, restoring):
+            trunk = backbone_for(backbone, shapes[name])
+            if block_fusion and not (fusions and share_fusion):
+                require_tokens(trunk, "block_fusion")
+                blocks = range(trunk.depth) if fusion_blocks is None else fusion_blocks
+                if max(blocks, default=0) >= trunk.depth:
+                    raise FrameError(f"model.fusion_blocks: the blocks are 0 to {trunk.depth - 1}")
+                fusions = BlockFusion(
+                    block_fusion, trunk.width, context.width, blocks, fusion_placement
+                )
+            self.branches[name] = _Branch(trunk, selector, fusions)
+        if selector:
+            self.grid = trunk.grid
+        width = sum(branch.backbone.width for branch in self.branches.values())
+        self.late_fusion = late_fusion and late_fusion(width=width, context_width=context.width)
+        self.head = head(width=getattr(self.late_fusion, "out_width", width))
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        context: Any = None if self.context is None else self.context(batch["context"])
+        features, outputs = [], {}
+        for name, branch in self.branches.items():
+            feature, kept = branch(batch[name], context)
+            features.append(feature)
+            if kept is not None:
+                outputs[f"{name}_kept"] = kept
+        joined = torch.cat(features, dim=1)
+        if self.late_fusion is not None:
+            joined = self.late_fusion(joined[:, None], context)[:, 0]
+        return {"embedding": joined, **outputs, **self.head(joined, batch["context"])}
+
+
+class _Branch(nn.Module):
+    def __init__(
+        self, backbone: Any, selector: Factory[Selector] | None, fusions: BlockFusion | None
+    ) -> None:
+        super().__init__()
+        if selector:
+            require_tokens(backbone, "selector")
+        self.backbone, self.fusions = backbone, fusions
+        self.selector = selector and selector(grid=backbone.grid, width=backbone.width)
+
+    def forward(self, image: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor | None]:
+        if self.selector is None and self.fusions is None:
+            return self.backbone(image), None
+        inject = None if self.fusions is None else partial(self.fusions, context)
+        prefix, patches = self.backbone.embed(image)
+        if self.selector is None:
+            return self.backbone.encode(prefix, patches, None, inject).cls, None
+
+        def attention() -> Tensor:
+            with torch.no_grad(), _uncached_autocast(image.device):
+                return self.backbone.encode(prefix, patches, None, inject).attention()
+
+        index, gate = self.selector(patches, attention)
+        return self.backbone.encode(prefix, gather(patches, index), gate, inject).cls, index
+
+
+def _uncached_autocast(device: torch.device) -> torch.autocast:
+    """Weights that autocast caches in a pass without gradients would get none in the next pass."""
+    kind = device.type
+    enabled = torch.is_autocast_enabled(kind)
+    return torch.autocast(kind, torch.get_autocast_dtype(kind), enabled, cache_enabled=False)
+
+
+def _present(branches: tuple[str, ...], shapes: Shapes, restoring: bool) -> list[str]:
+    """The branches that the data has. Near infrared is the only one that it may lack."""
+    present = [name for name in branches if name in shapes]
+    for name in set(branches) - set(present):
+        if name != "nir" or not present:
+            images = [key for key, shape in shapes.items() if len(shape) == 3]
+            raise FrameError(f"model.branches: the data has no '{name}'; {suggest(name, images)}")
+        if not restoring:
+            note(
+                f"The data has no NIR (near infrared) band, so the model uses {', '.join(present)}."
+            )
+    return present

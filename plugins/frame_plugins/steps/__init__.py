@@ -1,0 +1,3 @@
+"""Training steps, by name."""
+
+STEPS: dict[str, str] = {}

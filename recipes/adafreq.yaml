@@ -1,0 +1,25 @@
+# AdaFreq: a second pass over the high frequencies of the patches that the first pass attends to.
+extends: base/reid.yaml
+augment:
+  frequency: {use: fft_mix, sigma: 70, area: [0, 0.5]}
+model:
+  view: rgb_hf
+  selector: {use: attention_topk, keep: 0.5}
+losses:
+  view_identity: {use: cross_entropy, inputs: [view_logits, label]}
+  view_triplet: {use: triplet, inputs: [view_feature, label]}
+  equilibrium: {use: equilibrium, inputs: [tokens, view_tokens], weight: 0.1, reduction: sum}
+
+profiles:
+  # Where the authors' released code differs from their paper: --profile paper,authors
+  authors:
+    augment:
+      frequency: {area: [0.13, 0.98], magnitude: true}
+    model:
+      backbone: {stride: 12}
+      view_positions: true
+    losses:
+      identity: {weight: 0.9}
+      view_identity: {weight: 0.1}
+      triplet: {weight: 0.7}
+      view_triplet: {weight: 0.2}

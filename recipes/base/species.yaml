@@ -1,0 +1,58 @@
+# What the species methods share: data, augmentation, optimiser and protocol.
+format: 1
+seed: 0
+data: {use: simulated_species, patch: 64, size: 112}
+augment:
+  patch:
+    use: albumentations
+    transforms:
+      D4: {p: 1}
+      RandomBrightnessContrast: {brightness_limit: 0.1, contrast_limit: 0.1, p: 0.5}
+model:
+  use: multi_branch
+  branches: [rgb, nir]
+  backbone: {use: timm, name: facebook/dinov2-small, blocks: 4}
+  context: {dropout: 0.1}
+losses:
+  species: {use: focal, inputs: [logits, label]}
+train:
+  epochs: 8
+  sampler: {use: shuffle, batch_size: 32, batches: 40}
+  optimizer:
+    use: adamw
+    lr: 1e-3
+    groups:
+      backbone: {lr: 5e-5}
+  schedule: {use: cosine, warmup: 0.1}
+  clip_norm: 1
+evaluator: {use: classification}
+observers:
+  report: {use: report}
+
+profiles:
+  smoke:
+    data: {size: 64, observations: 200}
+    model:
+      backbone: {name: test_vit, weights: random, blocks: 2}
+      context: {width: 32, blocks: 1}
+    train:
+      epochs: 2
+      sampler: {batch_size: 8, batches: 3}
+      optimizer: {groups: {backbone: {lr: 1e-3}}}
+  paper:
+    data: {patch: 224, size: 224}
+    augment:
+      patch:
+        transforms:
+          # The paper's random crop and rotation.
+          Affine: {rotate: [-45, 45], translate_percent: [-0.07, 0.07], border_mode: 2, p: 1}
+    model:
+      backbone: {name: facebook/vit-mae-base, blocks: null}
+      context: {dropout: 0.5}
+    train:
+      epochs: 800
+      sampler: {batch_size: 128, batches: null}
+      accumulate: 4
+      optimizer: {use: sgd, lr: 0.0024, groups: null}
+      schedule: {use: exponential, factor: 0.95, warmup: 0}
+      clip_norm: null

@@ -1,0 +1,2 @@
+# The ViT baseline: AdaFreq's first pass alone.
+extends: ../base/reid.yaml

@@ -1,0 +1,11 @@
+# DViT with DAF-A: a learned quarter of the patches, with the environment fused into every block.
+extends: base/species.yaml
+model:
+  selector: {use: learnable, keep: 0.25}
+  block_fusion: {use: daf_a, rank: 32}
+
+profiles:
+  smoke:
+    model: {block_fusion: {rank: 8}}
+  paper:
+    model: {block_fusion: {rank: 64}}
