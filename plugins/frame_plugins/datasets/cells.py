@@ -84,6 +84,16 @@ def dates(table: pd.DataFrame, order: DateOrder | None, problems: Problems) -> p
     return iso
 
 
+def date_from_parts(year: pd.Series, month: pd.Series, day: pd.Series) -> pd.Series:
+    """Text for `dates`, as far as the parts are known."""
+    date, going = pd.Series("", year.index, dtype=str), pd.Series(True, year.index)
+    for part in (year, month, day):
+        part = part.str.replace(r"[.,]0$", "", regex=True)
+        going &= ~is_missing(part) & (part != "0")
+        date = date.mask(going, date + "-" + part)
+    return date.str.removeprefix("-")
+
+
 def _date_order(table: pd.DataFrame) -> DateOrder:
     found = (_YEAR_LAST.fullmatch(cell) for cell in table["date"].unique())
     pairs = {match[0]: (int(match[1]), int(match[2])) for match in found if match}

@@ -32,6 +32,9 @@ class Box(NamedTuple):
     """Radians by which the box is turned clockwise about its centre."""
     relative: bool = False
 
+    def as_text(self) -> str:
+        return " ".join(f"{value:g}" for value in self[:4])
+
 
 class BadPhoto(frame.FrameError):
     def __init__(self, file: Path, reason: str) -> None:

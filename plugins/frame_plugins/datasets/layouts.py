@@ -1,11 +1,13 @@
 """Telling which built-in layout a path has. One function decides, so that no two claim it."""
 
+import re
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import frame
-from frame_plugins.datasets.folders import walk
+from frame_plugins.datasets.folders import is_hidden, walk
 from frame_plugins.datasets.images import PHOTO_SUFFIXES
-from frame_plugins.datasets.tables import TABLE_SUFFIXES, Schema, peek
+from frame_plugins.datasets.tables import HEAD_BYTES, TABLE_SUFFIXES, Schema, peek
 
 PHOTO_COLUMNS: Schema = {
     "path": ("file_path", "image_path", "file", "file_name", "image", "photo"),
@@ -20,53 +22,135 @@ OBSERVATION_COLUMNS: Schema = {
     "split": ("subset",),
     "date": (),
 }
+
+MARKERS = {
+    "geolifeclef": ("observations/observations_[fu][rs]_t*.csv", "Presence*_occurrences/*.csv"),
+    "wildme_coco": ("annotations/instances_*.json", "*.coco/annotations/instances_*.json"),
+    "atrw": ("atrw_anno_reid_train/reid_list_train.csv",),
+    "sealid": ("full images/annotation.csv", "SealID/full images/annotation.csv"),
+    "ipanda50": ("iPanda50-images",),
+    "pigeons": ("BB_Pigeons_*.csv", "*/BB_Pigeons_*.csv"),
+    "wildlife71": ("partitions.pkl",),
+}
+"""The files that give a published layout away, from its root folder."""
+
+_TELLING_COLUMNS: Schema = {
+    **PHOTO_COLUMNS,
+    **OBSERVATION_COLUMNS,
+    **dict.fromkeys(["Encounter.mediaAsset0", "gbifID", "speciesKey", "glcID"], ()),
+}
 _USUAL_NAMES = ("metadata", "observations")
 
 
 def layout_of(path: Path) -> str | None:
     """The name of the built-in dataset that reads `path`."""
-    tables = _tables(path)
-    if layouts := [layout for table in tables if (layout := _table_layout(table))]:
-        return layouts[0]
+    for layout in MARKERS:
+        if markers(path, layout):
+            return layout
+    folder = path if path.is_dir() else path.parent
+    whole = path.is_dir() or path.name in ("datapackage.json", "media.csv", "observations.csv")
+    if whole and (folder / "datapackage.json").exists() and (folder / "media.csv").exists():
+        return "camtrap_dp"
+    if (path.is_dir() or path.name in ("train.txt", "val.txt")) and _lists_elephants(folder):
+        return "elpephants"
+    for file in _candidates(path):
+        if found := _file_layout(file):
+            return found
     if path.is_file():
         return "photo_folders" if path.suffix.lower() in PHOTO_SUFFIXES else None
     return "photo_folders" if next(walk(path, PHOTO_SUFFIXES), None) else None
 
 
-def table_in(path: Path, layout: str) -> Path:
-    """The table that `path` is, or the one with this layout that it holds."""
+def markers(path: Path, layout: str) -> list[Path]:
+    """The layout's telling files under the folder `path`, or `path` if it is one of them."""
+    patterns = MARKERS[layout]
+    if any(path.match(pattern) for pattern in patterns):
+        return [path]
+    found = {file for pattern in patterns for file in path.glob(pattern)}
+    # The folder that holds the telling file is a natural one to give too.
+    found |= {file for file in path.glob(Path(patterns[0]).name) if file.match(patterns[0])}
+    return sorted(file for file in found if not is_hidden(file.name))
+
+
+def file_in(path: Path, layout: str) -> Path:
+    """The file that `path` is, or the one with this layout that it holds."""
     if path.is_file():
         return path
-    tables = _tables(path)
-    fitting = [table for table in tables if _table_layout(table) == layout] or tables
-    usual = [table for table in fitting if table.stem.lower() in _USUAL_NAMES]
+    files = _candidates(path)
+    fitting = [file for file in files if _file_layout(file) == layout]
+    fitting = fitting or [
+        file for file in files if file.suffix.lower() in (".csv", ".tsv", ".xlsx")
+    ]
+    usual = [file for file in fitting if file.stem.lower() in _USUAL_NAMES]
     if not fitting:
-        raise frame.FrameError(f"{path} holds no CSV, TSV or XLSX table")
+        raise frame.FrameError(f"{path} holds no file that the dataset '{layout}' reads")
     if len(usual or fitting) > 1:
-        names = ", ".join(table.name for table in usual or fitting)
+        names = ", ".join(file.name for file in usual or fitting)
         raise frame.FrameError(f"{path} holds several tables ({names}); give the path of one")
     if len(fitting) > 1:
         frame.note(f"Of the {len(fitting)} tables in {path.name}, {usual[0].name} is read.")
     return (usual or fitting)[0]
 
 
-def _tables(path: Path) -> list[Path]:
+def gbif_member(archive: ZipFile) -> str | None:
+    names = [name for name in archive.namelist() if not is_hidden(Path(name).name)]
+    for name in names:
+        if name.endswith((".csv", "occurrence.txt")):
+            with archive.open(name) as member:
+                if b"gbifID" in member.readline(HEAD_BYTES):
+                    return name
+    return None
+
+
+def _candidates(path: Path) -> list[Path]:
+    """The files that may say what a folder holds, the likeliest first."""
     if path.is_file():
-        return [path] if path.suffix.lower() in TABLE_SUFFIXES else []
-    tables = walk(path, TABLE_SUFFIXES, depth=0)
-    return sorted(tables, key=lambda table: table.stem.lower() not in _USUAL_NAMES)
+        return [path]
+    files = walk(path, (*TABLE_SUFFIXES, ".zip", ".json"), depth=0)
+    return sorted(files, key=lambda f: (f.suffix == ".json", f.stem.lower() not in _USUAL_NAMES))
+
+
+def _file_layout(file: Path) -> str | None:
+    suffix = file.suffix.lower()
+    if suffix == ".zip":
+        try:
+            with ZipFile(file) as archive:
+                return "gbif" if gbif_member(archive) else None
+        except (BadZipFile, RuntimeError):
+            return None
+    if suffix == ".json":
+        return "megadetector" if re.search(rb'"detections"\s*:', _top(file)) else None
+    return _table_layout(file) if suffix in TABLE_SUFFIXES else None
 
 
 def _table_layout(file: Path) -> str | None:
-    head = peek(file, {**PHOTO_COLUMNS, **OBSERVATION_COLUMNS})
+    head = peek(file, _TELLING_COLUMNS)
     names = set(head.names)
+    if "Encounter.mediaAsset0" in names:
+        return "wildbook"
     if {"path", "identity"} <= names:
         return "photo_table"
+    if "glcID" in names:
+        return "geolifeclef"
+    if {"gbifID", "speciesKey"} <= names:
+        return "gbif"
     if {"latitude", "longitude"} <= names and ("species" in names or "path" not in names):
         return "observation_table"
-    # A table that lists photos under other column names must not be passed over for the folders.
-    lists_photos = any(
-        cell.strip().lower().endswith(PHOTO_SUFFIXES) for r in head.rows for cell in r
+    # A table with other column names must not be passed over for the folders beside it.
+    if file.suffix.lower() == ".txt" and "path" not in names:
+        return None
+    if any(cell.strip().lower().endswith(PHOTO_SUFFIXES) for row in head.rows for cell in row):
+        return "photo_table"
+    return "observation_table" if names & {"species", "latitude", "longitude"} else None
+
+
+def _lists_elephants(folder: Path) -> bool:
+    lists = [folder / "train.txt", folder / "val.txt"]
+    return all(file.is_file() for file in lists) and bool(
+        re.match(rb"(?i)[^\t\n]*\t[^\t\n]*_[^\t\n]*\.jpe?g", _top(lists[0]))
     )
-    prose = file.suffix.lower() == ".txt" and "path" not in names
-    return "photo_table" if lists_photos and not prose else None
+
+
+def _top(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(HEAD_BYTES)

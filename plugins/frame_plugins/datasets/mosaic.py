@@ -51,7 +51,7 @@ class Mosaic:
         return found
 
     def grid(self, spot: np.ndarray, size: int) -> tuple[CRS, Affine]:
-        """The pixels of a patch: those of its own tile, with the point at [size // 2, size // 2]."""
+        """The pixels of a patch: its own tile's, with the point at [size // 2, size // 2]."""
         number, row, column = spot.tolist()
         raster = self.tiles[number].raster
         return raster.crs, raster.transform * Affine.translation(

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from frame_plugins.datasets.context import POSITION
-from frame_plugins.datasets.layouts import OBSERVATION_COLUMNS, layout_of, table_in
+from frame_plugins.datasets.layouts import OBSERVATION_COLUMNS, file_in, layout_of
 from frame_plugins.datasets.observations import TEXT_COLUMNS, ObservationDataset
 
 
@@ -18,5 +18,5 @@ class ObservationTable(ObservationDataset):
 
     def list_rows(self, path: Path) -> pd.DataFrame:
         required = POSITION if self.purpose == "predict" else [*POSITION, "species"]
-        file = table_in(path, "observation_table")
+        file = file_in(path, "observation_table")
         return self.reader.read(file, OBSERVATION_COLUMNS, required, TEXT_COLUMNS)

@@ -16,7 +16,7 @@ from frame_plugins.datasets.context import POSITION, ContextEncoder
 from frame_plugins.datasets.environment_columns import find_environment, read_environment
 from frame_plugins.datasets.geotiff import BadRaster, Bands, Tags
 from frame_plugins.datasets.images import BadPhoto
-from frame_plugins.datasets.problems import ROW, SOURCE, Problems, place, problem_at, visible
+from frame_plugins.datasets.problems import ROW, SOURCE, Problems, problem_at, visible
 from frame_plugins.datasets.raster_patches import RasterPatches
 from frame_plugins.datasets.rasters import Rasters
 from frame_plugins.datasets.splits import (
@@ -86,20 +86,19 @@ class ObservationDataset(frame.Dataset):
         self.patch = patch
         self.max_uncertainty_m = max_uncertainty_m
         self.problems = Problems()
-        self.reader = TableReader(columns or {}, decimal)
+        self.reader = TableReader(columns or {}, decimal, strict=not fitted)
 
         if not path.exists():
             raise frame.FrameError(f"no such file or folder: {path}")
+        rasters = rasters or self.raster_folder(path)
+        self.rasters = Rasters(rasters, bands, tags) if rasters else None
         table = self.list_rows(path)
         if table.empty and not self.problems:
             raise frame.FrameError(f"{path} lists no observations")
+        self.problems += self.rasters.problems if self.rasters else []
         table = self._labelled(self._positioned(self._identified(table)))
         if "date" in table:
             table["date"] = dates(table, date_order, self.problems)
-        self.rasters = (
-            Rasters(rasters, bands, tags) if rasters else self.find_rasters(path, bands, tags)
-        )
-        self.problems += self.rasters.problems if self.rasters else []
         self._patches = self.find_patches(path)
         table = self._patches.attach(table, self.problems).reset_index(drop=True)
 
@@ -131,10 +130,8 @@ class ObservationDataset(frame.Dataset):
         and the user's own."""
         raise NotImplementedError
 
-    def find_rasters(
-        self, path: Path, bands: Bands | None, tags: dict[str, Tags] | None
-    ) -> Rasters | None:
-        return Rasters(path if path.is_dir() else path.parent, bands, tags)
+    def raster_folder(self, path: Path) -> Path | None:
+        return path if path.is_dir() else path.parent
 
     def find_patches(self, path: Path) -> Patches:
         assert self.rasters
@@ -278,9 +275,7 @@ class ObservationDataset(frame.Dataset):
             if "date" not in table:
                 raise frame.FrameError("data.split_by=date needs a column `date`")
             if (undated := table["date"] == "").any():
-                frame.note(
-                    f"{undated.sum():,} rows have no date, and are in no split; the first is {place(table, undated)}."
-                )
+                self.problems.flag(table, undated, "no date, so the row is in no split")
             return split_latest(table["date"][~undated], shares).reindex(table.index, fill_value="")
         latitude, longitude = table[POSITION].to_numpy().T
         km = km or block_side(latitude, longitude)

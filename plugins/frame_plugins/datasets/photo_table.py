@@ -9,8 +9,9 @@ import pandas as pd
 import frame
 from frame_plugins.datasets.cells import MISSING
 from frame_plugins.datasets.images import Box
-from frame_plugins.datasets.layouts import PHOTO_COLUMNS, layout_of, table_in
-from frame_plugins.datasets.photos import BOX, PhotoDataset
+from frame_plugins.datasets.layouts import PHOTO_COLUMNS, file_in, layout_of
+from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.problems import BOX
 
 
 class PhotoTable(PhotoDataset):
@@ -21,7 +22,7 @@ class PhotoTable(PhotoDataset):
         return layout_of(path) == "photo_table"
 
     def list_photos(self, path: Path) -> tuple[pd.DataFrame, Path]:
-        file = table_in(path, "photo_table")
+        file = file_in(path, "photo_table")
         required = ["path"] if self.purpose == "predict" else ["path", "identity"]
         table = self.reader.read(file, PHOTO_COLUMNS, required)
         if "split" in table:

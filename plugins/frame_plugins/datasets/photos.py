@@ -14,19 +14,19 @@ from torch import Tensor
 import frame
 from frame_plugins.datasets.cells import DateOrder, categories, dates, is_missing
 from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
+from frame_plugins.datasets.megadetector import with_detections
+from frame_plugins.datasets.photo_audit import audit_photos
 from frame_plugins.datasets.photo_paths import NoSuchPhoto, PhotoFinder
 from frame_plugins.datasets.photo_splits import SplitBy, evaluation_splits, training_splits
-from frame_plugins.datasets.problems import ROW, SOURCE, Problems, problem_at, visible
+from frame_plugins.datasets.problems import BOX, FILE, ROW, SOURCE, Problems, problem_at, visible
 from frame_plugins.datasets.splits import Share, number_labels
 from frame_plugins.datasets.tables import TableReader
 
-BOX = "_box"
-FILE = "_file"
 UNLABELLED = ("", "unknown", "____")
 
 
 class PhotoDataset(frame.Dataset):
-    """Photos of individuals. A layout subclasses this, and defines `recognises` and `list_photos`."""
+    """Photos of individuals. A layout defines `recognises` and `list_photos`."""
 
     task = "reid"
     id_column = "path"
@@ -55,7 +55,7 @@ class PhotoDataset(frame.Dataset):
         self.purpose = purpose
         self.size = size
         self.problems = Problems()
-        self.reader = TableReader(columns or {})
+        self.reader = TableReader(columns or {}, strict=not fitted)
         self._cache: dict[int, Tensor] = {}
         self._cache_room = int(cache_mb * 2**20 / (3 * size * size))
 
@@ -66,6 +66,9 @@ class PhotoDataset(frame.Dataset):
             raise frame.FrameError(f"{path} lists no photos")
         table = self._tidied(table.reset_index(drop=True), date_order)
         table = self._with_files(table, root or folder)
+        if detections := boxes or self.find_boxes(path):
+            every_animal = purpose == "predict"
+            table = with_detections(table, detections, min_confidence, every_animal, self.problems)
         if purpose != "predict":
             table = self._sound(table)
 
@@ -82,8 +85,10 @@ class PhotoDataset(frame.Dataset):
             trained = fitted["labels"] if fitted else []
             splits = evaluation_splits(table, split_by, seen, trained, self.problems)
 
+        if "bbox" not in table and table[BOX].notna().any():
+            table["bbox"] = [box.as_text() if box else "" for box in table[BOX]]
         self.table = visible(table.assign(split=splits), ["path", "identity", "split"])
-        self._origins = table[[SOURCE, ROW]]
+        self._origins = table[[SOURCE, ROW]].reset_index(drop=True)
         self._files: list[Path] = table[FILE].tolist()
         self._boxes: list[Box | None] = table[BOX].tolist()
         self.facts = fitted or self._fit()
@@ -100,6 +105,10 @@ class PhotoDataset(frame.Dataset):
         `encounter`, `camera`, `species`, `BOX` (a Box or None) and the user's own.
         """
         raise NotImplementedError
+
+    def find_boxes(self, path: Path) -> Path | None:
+        """MegaDetector's output, where the layout includes it."""
+        return None
 
     def __getitem__(self, row: int) -> dict[str, Tensor]:
         rgb = self._cache.get(row)
@@ -127,6 +136,9 @@ class PhotoDataset(frame.Dataset):
             return read_photo(self._files[row], self._boxes[row], longest)
         except BadPhoto as error:
             raise self._unreadable(row, error) from error
+
+    def audit(self) -> list[frame.Problem]:
+        return audit_photos(pd.concat([self.table, self._origins], axis=1), self.photo)
 
     def fingerprint(self) -> str:
         sizes = [file.stat().st_size if file.exists() else -1 for file in self._files]

@@ -11,6 +11,9 @@ import frame
 # Columns that every table of samples carries until it is shown to the user. Row 0 means none.
 SOURCE = "_source"
 ROW = "_row"
+# And those of a table of photos.
+FILE = "_file"
+BOX = "_box"
 
 
 class Problems(list[frame.Problem]):
@@ -18,9 +21,7 @@ class Problems(list[frame.Problem]):
 
     def flag(self, table: pd.DataFrame, where: Any, reason: str, skipped: bool = False) -> None:
         fields = [field for _, field, _, _ in Formatter().parse(reason) if field]
-        found = table.loc[
-            np.asarray(where, dtype=bool), list(dict.fromkeys([SOURCE, ROW, *fields]))
-        ]
+        found = table[list(dict.fromkeys([SOURCE, ROW, *fields]))][np.asarray(where, dtype=bool)]
         for values in zip(*(found[name].tolist() for name in found), strict=True):
             cells = dict(zip(found, values, strict=True))
             text = reason.format_map(cells)

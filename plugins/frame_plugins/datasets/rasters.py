@@ -1,6 +1,6 @@
 """The GeoTIFFs in a folder, sorted into imagery and environment variables."""
 
-import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import combinations
@@ -115,11 +115,10 @@ def _variables(rasters: list[GeoTiff], root: Path) -> dict[str, list[Tile]]:
     variables = defaultdict(list)
     for folder, group in by_folder.items():
         if _side_by_side(group):
-            prefix = os.path.commonprefix([each.file.stem for each in group]).rstrip(
-                "_-. 0123456789"
-            )
-            name = folder.name if folder != root else prefix or "raster"
-            variables[name] += [Tile(raster, [1]) for raster in group]
+            for raster in group:
+                # With no folder of their own, tiles go by the first word of their names.
+                word = re.split(r"[\W_]", raster.file.stem)[0].rstrip("0123456789") or "raster"
+                variables[word if folder == root else folder.name].append(Tile(raster, [1]))
             continue
         for raster in group:
             for number, description in enumerate(raster.descriptions, 1):

@@ -1,5 +1,6 @@
 """Reading CSV, TSV and XLSX tables as people save them."""
 
+import codecs
 import csv
 import datetime
 import io
@@ -44,6 +45,8 @@ class TableReader:
     columns: Mapping[str, str] = field(default_factory=dict)
     decimal: Decimal | None = None
     """The decimal mark: as the recipe gives it, or else as the first table with one shows it."""
+    strict: bool = True
+    """False where `columns` came with a trained run, and may not be meant for this table."""
 
     def read(
         self,
@@ -58,25 +61,37 @@ class TableReader:
         numbers where that is plain, which a table of millions of rows needs.
         """
         content = table_bytes(file)
+        head = self._head(file, content, schema, required)
+        return _parse(file.name, content, head, text, self.decimal or ".")
+
+    def read_known(
+        self, file: Path, content: bytes, schema: Schema, required: Collection[str]
+    ) -> pd.DataFrame:
+        """The known columns alone, from a wide export in which tabs mean that nothing is quoted."""
+        head = self._head(file, content, schema, required)
+        unquoted = head.delimiter == "\t" and not content.lstrip(codecs.BOM_UTF8).startswith(b'"')
+        return _parse(file.name, content, head, only=schema, quoted=not unquoted)
+
+    def _head(self, file: Path, content: bytes, schema: Schema, required: Collection[str]) -> Head:
         for name in self.columns:
             if name not in schema:
                 raise frame.FrameError(f"data.columns.{name}: {frame.suggest(name, schema)}")
-        head = _find_header(content, schema, self.columns)
-        _check_header(file, head, [*required, *self.columns], self.columns)
+        head = _find_header(content, schema, self.columns, self.strict)
+        _check_header(file, head, [*required, *(self.columns if self.strict else ())], self.columns)
         self.decimal = self.decimal or decimal_mark(cell for row in head.rows for cell in row)
-        return parse(file.name, content, head, text, self.decimal or ".")
+        return head
 
 
 def peek(file: Path, schema: Schema) -> Head:
     """The top of a table, for telling its layout. A file that is no table has no names."""
     try:
-        return _find_header(table_bytes(file, whole=False), schema, {})
+        return _find_header(table_bytes(file, whole=False), schema, {}, True)
     except frame.FrameError:
         return Head(",", 0, [], [])
 
 
 def read_headerless(file: Path, names: list[str], delimiter: str = ",") -> pd.DataFrame:
-    return parse(file.name, table_bytes(file), Head(delimiter, -1, names, []))
+    return _parse(file.name, table_bytes(file), Head(delimiter, -1, names, []))
 
 
 def table_bytes(file: Path, whole: bool = True) -> bytes:
@@ -89,13 +104,19 @@ def table_bytes(file: Path, whole: bool = True) -> bytes:
         raise frame.FrameError(f"cannot read {file}: {error.strerror}") from error
 
 
-def parse(
-    source: str, content: bytes, head: Head, text: Collection[str] | None = None, decimal: str = "."
+def _parse(
+    source: str,
+    content: bytes,
+    head: Head,
+    text: Collection[str] | None = None,
+    decimal: str = ".",
+    only: Collection[str] | None = None,
+    quoted: bool = True,
 ) -> pd.DataFrame:
-    names = [*head.names, "_beyond"]
+    names = [*head.names, "_beyond"] if only is None else head.names
     texts = [name for name in names if text is None or name in text]
     try:
-        if b'"' in content:
+        if quoted and b'"' in content:
             content = _quote_stray_quotes(content, head.delimiter)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
@@ -107,6 +128,8 @@ def parse(
                 decimal=decimal,
                 skiprows=head.above + 1,
                 names=names,
+                usecols=only and [name for name in names if name in only],
+                quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
                 index_col=False,
                 dtype=dict.fromkeys(texts, str),
                 keep_default_na=False,
@@ -120,10 +143,10 @@ def parse(
         line = re.search(r"in line (\d+)", str(error))
         raise _too_wide(source, line[1] if line else head.above + 2, head) from error
     table.index = pd.RangeIndex(len(table)) + head.above + 2
-    if (beyond := table.pop("_beyond").dropna()).size:
+    if only is None and (beyond := table.pop("_beyond").dropna()).size:
         raise _too_wide(source, beyond.index[0], head)
     filled = pd.Series(False, table.index)
-    for name in head.names:
+    for name in list(table):
         if name in texts or not pd.api.types.is_any_real_numeric_dtype(table[name]):
             table[name] = _tidy(table[name])
             used = table[name] != ""
@@ -153,15 +176,18 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str]) -> Head:
+def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str], strict: bool) -> Head:
     """The first line, under any delimiter, that names the most known columns."""
     # A wrong encoding is reported when the table is read, so it must not hide the layout here.
     top = content[:HEAD_BYTES].decode("utf-8-sig", errors="replace").replace("\0", "")
     lines = [line.rstrip("\r\n") for line in islice(io.StringIO(top, newline=""), HEAD_LINES)]
-    spellings = {
-        name: [_key(each) for each in ([renamed[name]] if name in renamed else [name, *others])]
-        for name, others in schema.items()
-    }
+    spellings = {name: [_key(name), *map(_key, others)] for name, others in schema.items()}
+    taken = {_key(theirs) for theirs in renamed.values()}
+    for name, usual in spellings.items():
+        usual = [key for key in usual if key not in taken]
+        if name in renamed:
+            usual = [_key(renamed[name]), *([] if strict else usual)]
+        spellings[name] = usual
     known = {key for keys in spellings.values() for key in keys}
 
     def split(line: str, delimiter: str) -> list[str]:
@@ -204,7 +230,7 @@ def _check_header(file: Path, head: Head, required: list[str], renamed: Mapping[
 
 def _quote_stray_quotes(content: bytes, delimiter: str) -> bytes:
     """Keep a quote that opens no well-formed cell as a letter, lest it swallow the next rows."""
-    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines(keepends=True)
+    lines = content.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
     mark = re.escape(delimiter)
     quoted = r' *"(?:[^"]|"")*+" *'
     record = re.compile(rf'(?:(?:{quoted}|(?! *")[^{mark}\r\n]*+)(?:{mark}|\r?\n?\Z))*+'.encode())
