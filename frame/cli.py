@@ -1,9 +1,9 @@
 """The `frame` command. Heavy libraries are imported by the subcommand that needs them."""
 
+import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
@@ -81,10 +81,13 @@ def evaluate(
 
 def list_components(
     kind: Annotated[str | None, typer.Argument(help="Such as selectors or recipes.")] = None,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="A manual, with each component's options.")
+    ] = False,
     plugins: Plugins = None,
 ) -> None:
     """List the components and recipes that the plugins offer."""
-    print(discovery.listing(Registry(plugins or ()), kind))
+    print((discovery.manual if markdown else discovery.listing)(Registry(plugins or ()), kind))
 
 
 def show(
@@ -99,8 +102,23 @@ def show(
 
 
 def list_plugins(plugins: Plugins = None) -> None:
-    """List the plugins, with the reason for each that is broken, and the names that clash."""
-    print(discovery.plugin_report(Registry(plugins or ())))
+    """List the plugins, what is broken in each and why, and the names that clash."""
+    print(discovery.plugin_report(Registry(plugins or ()), COMMANDS))
+
+
+def schema(
+    out: Annotated[Path | None, typer.Option(help="Write to this file; else print.")] = None,
+    plugins: Plugins = None,
+) -> None:
+    """Write a JSON Schema of recipes, with which an editor completes and checks them."""
+    from frame.folder import write_json
+    from frame.json_schema import recipe_schema
+
+    content = recipe_schema(Registry(plugins or ()))
+    if out is None:
+        print(json.dumps(content, indent=2))
+    else:
+        write_json(out, content)
 
 
 COMMANDS = {
@@ -110,6 +128,7 @@ COMMANDS = {
     "list": list_components,
     "show": show,
     "plugins": list_plugins,
+    "schema": schema,
 }
 
 
@@ -139,16 +158,15 @@ def _application(arguments: list[str]) -> typer.Typer:
         part for word in arguments for part in word.replace("--plugin=", "--plugin\0").split("\0")
     ]
     registry = Registry(file for flag, file in pairwise(words) if flag == "--plugin")
-    entries = [entry for entry in registry.entries("command") if entry.name not in COMMANDS]
+    entries = registry.entries("command")
     if any(wanted in (entry.name, entry.qualified) for entry in entries):
-        app.command(wanted)(registry.find("command", wanted).load())
+        entry = registry.find("command", wanted)
+        if fault := discovery.fault_of(entry):
+            raise FrameError(fault)
+        app.command(wanted)(entry.load())
         return app
     for entry in entries:
-        with suppress(Exception):  # Running that command, or `frame plugins`, gives the reason.
-            typer.main.get_command_from_info(
-                typer.models.CommandInfo(entry.name, callback=entry.load()),
-                pretty_exceptions_short=True,
-                rich_markup_mode=None,
-            )
+        # Running a broken command, or `frame plugins`, gives the reason.
+        if entry.name not in COMMANDS and not discovery.fault_of(entry):
             app.command(entry.name)(entry.load())
     return app

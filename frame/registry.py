@@ -4,6 +4,8 @@ import inspect
 import os
 import re
 import sys
+import traceback
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib import metadata, util
@@ -16,6 +18,8 @@ import pluggy
 
 from frame import hookspecs
 from frame.errors import FrameError, suggest
+
+_FOR_AUTHORS = ("dev", "docs", "test", "tests")
 
 
 @dataclass
@@ -35,6 +39,10 @@ class Entry:
     name: str
     plugin: Plugin
     target: Any
+
+    @property
+    def origin(self) -> str:
+        return f"{self.plugin.name} {self.plugin.version or f'({self.plugin.module})'}"
 
     @property
     def qualified(self) -> str:
@@ -67,12 +75,18 @@ class Registry:
         self.plugins: list[Plugin] = []
         self.kinds = dict(hookspecs.KINDS)
         self.preferred: dict[tuple[str, str], str] = {}
+        """The plugin that a bare name must come from, by kind and name."""
+        self._hooks = list(hookspecs.KINDS.items())
         self._entries: list[Entry] = []
 
-        disabled = os.environ.get("FRAME_DISABLE_PLUGINS", "").replace(" ", "").split(",")
-        for point in metadata.entry_points(group="frame"):
-            if point.dist is not None and point.dist.name not in disabled:
-                self._add(Plugin(point.dist.name, point.dist.version, point.value), point.load)
+        disabled = _normalised(os.environ.get("FRAME_DISABLE_PLUGINS", "")).split(",")
+        points = [(each.dist, each) for each in metadata.entry_points(group="frame") if each.dist]
+        for dist, point in sorted(points, key=lambda pair: pair[0].name):
+            if _normalised(dist.name) not in disabled:
+                self._add(Plugin(dist.name, dist.version, point.value), point.load)
+        stems = Counter(file.stem for file in set(self.files))
+        if shared := [stem for stem, count in stems.items() if count > 1]:
+            raise FrameError(f"--plugin: two files are called {shared[0]}.py; rename one")
         from_files = [
             self._add(Plugin(file.stem, None, str(file)), lambda file=file: import_file(file))
             for file in dict.fromkeys(self.files)
@@ -96,7 +110,10 @@ class Registry:
         """The entry called `name`, or `plugin:name` where two plugins share it."""
         entries = self.entries(kind)
         found = [entry for entry in entries if name in (entry.name, entry.qualified)]
-        found = [e for e in found if e.plugin.name == self.preferred.get((kind, name))] or found
+        if owner := self.preferred.get((kind, name)):
+            found = [entry for entry in found if entry.plugin.name == owner]
+            if not found:
+                raise FrameError(f"no {kind} '{name}' from the plugin {owner}")
         if len(found) > 1:
             choices = " or ".join(f"'{entry.qualified}'" for entry in found)
             raise FrameError(f"several plugins offer the {kind} '{name}'; write {choices}")
@@ -144,15 +161,21 @@ class Registry:
         return plugin
 
     def _collect_kinds(self, plugin: Plugin) -> None:
-        self.kinds = _call(plugin, "frame_kinds") | self.kinds
+        for kind, hook in _call(plugin, "frame_kinds").items():
+            if not (isinstance(kind, str) and str(hook).startswith("frame_")):
+                raise FrameError(f"frame_kinds must give a hook's name for {kind!r}, not {hook!r}")
+            self.kinds.setdefault(kind, hook)
+            # Every claim holds, or else one plugin could turn another's hook into a misspelt one.
+            if (kind, hook) not in self._hooks:
+                self._hooks.append((kind, hook))
 
     def _collect_entries(self, plugin: Plugin) -> None:
-        known = {*self.kinds.values(), "frame_kinds", "frame_event"}
+        known = {*(hook for _, hook in self._hooks), "frame_kinds", "frame_event"}
         for hook in plugin.hooks.keys() - known:
             raise FrameError(f"there is no hook '{hook}'; {suggest(hook, known)}")
         self._entries += [
             Entry(kind, str(name), plugin, target)
-            for kind, hook in self.kinds.items()
+            for kind, hook in self._hooks
             for name, target in _call(plugin, hook).items()
         ]
 
@@ -183,15 +206,29 @@ def _explain(error: BaseException, plugin: Plugin) -> str:
     if isinstance(error, FrameError):
         return str(error)
     reason = f"{type(error).__name__}: {error}"
-    if isinstance(error, ModuleNotFoundError) and error.name and plugin.version:
-        package = error.name.partition(".")[0].replace("_", "-").lower()
-        extras = [
-            extra[1]
-            for requirement in metadata.requires(plugin.name) or ()
-            if requirement.replace("_", "-").lower().startswith(package)
-            and (extra := re.search(r"extra == ['\"](.+?)['\"]", requirement))
-        ]
-        if extras:
-            extra_name = min(extras, key=lambda name: name == "dev")
-            return f"{reason}; run: pip install '{plugin.name}[{extra_name}]'"
-    return reason
+    absent = error.name if isinstance(error, ModuleNotFoundError) and plugin.version else None
+    if absent and (extra := _extra_for(absent, plugin.name)):
+        return f"{reason}; run: pip install '{plugin.name}[{extra}]'"
+    lines = [
+        at.lineno for at in traceback.extract_tb(error.__traceback__) if at[0] == plugin.module
+    ]
+    return f"line {lines[-1]}: {reason}" if lines else reason
+
+
+def _extra_for(module: str, distribution: str) -> str | None:
+    """The extra that names this module, or else one that is not installed: `pywt` is PyWavelets."""
+    package = _normalised(module.partition(".")[0])
+    extras = [
+        (_normalised(match[1]), match[2])
+        for requirement in metadata.requires(distribution) or ()
+        if (match := re.match(r"([\w.-]+).*extra == ['\"](.+?)['\"]", requirement))
+    ]
+    named = [extra for name, extra in extras if name.startswith(package)]
+    absent = [extra for name, extra in extras if not any(metadata.distributions(name=name))]
+    for_users = [extra for extra in absent if extra not in _FOR_AUTHORS]
+    return min(named or for_users, key=lambda extra: extra in _FOR_AUTHORS, default=None)
+
+
+def _normalised(name: str) -> str:
+    """A distribution's name as pip compares it."""
+    return re.sub(r"[-_.]+", "-", name).lower().replace(" ", "")
