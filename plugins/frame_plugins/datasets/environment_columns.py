@@ -24,7 +24,8 @@ _RECORD_NAMES = frozenset(
 
 def find_environment(table: pd.DataFrame, decimal: Decimal | None) -> tuple[list[str], list[str]]:
     """The numeric columns to use, and the numeric ones that could give the answer away."""
-    used, refused = [], []
+    used: list[str] = []
+    refused: list[str] = []
     species = pd.factorize(table["species"])[0]
     first_of_species = np.unique(species, return_index=True)[1][species]
     for name in table:

@@ -93,15 +93,13 @@ def open_image(file: Path) -> Iterator[Image.Image]:
         raise BadPhoto(file, f"cannot be read: {error}") from error
 
 
-def _upright_size(image: Image.Image) -> tuple[int, int]:
+def _orientation(image: Image.Image) -> int:
     # Pillow turns a TIFF itself, and gives its size as turned.
-    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in (
-        5,
-        6,
-        7,
-        8,
-    )
-    return (image.height, image.width) if turned else image.size
+    return 1 if image.format == "TIFF" else image.getexif().get(ExifTags.Base.Orientation, 1)
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    return (image.height, image.width) if _orientation(image) in (5, 6, 7, 8) else image.size
 
 
 def _in_pixels(file: Path, image: Image.Image, box: Box | None) -> Box:
@@ -116,7 +114,8 @@ def _in_pixels(file: Path, image: Image.Image, box: Box | None) -> Box:
 
 
 def _cut(image: Image.Image, box: Box, size: tuple[int, int]) -> Image.Image:
-    stored_width = image.width
+    stored_width, upright = image.width, _upright_size(image)
+    orientation = _orientation(image)
     needed = max(size[0] / box.width, size[1] / box.height)
     # A JPEG decodes at a half, a quarter or an eighth of its size in a fraction of the time.
     draft = image.draft(None, (math.ceil(image.width * needed), math.ceil(image.height * needed)))
@@ -125,6 +124,9 @@ def _cut(image: Image.Image, box: Box, size: tuple[int, int]) -> Image.Image:
     ImageOps.exif_transpose(image, in_place=True)
     image = _as_rgb(image)
     x, y, w, h = (value * scale for value in box[:4])
+    # A reduced JPEG ends in part of a pixel, which a flip moves to the start.
+    x += image.width - upright[0] * scale if orientation in (2, 3, 6, 7) else 0
+    y += image.height - upright[1] * scale if orientation in (3, 4, 7, 8) else 0
     if not box.theta:
         area = (x, y, min(x + w, image.width), min(y + h, image.height))
         return image.resize(size, Image.Resampling.BICUBIC, area)

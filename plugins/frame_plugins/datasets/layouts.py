@@ -40,6 +40,8 @@ _TELLING_COLUMNS: Schema = {
     **dict.fromkeys(["Encounter.mediaAsset0", "gbifID", "speciesKey", "glcID"], ()),
 }
 _USUAL_NAMES = ("metadata", "observations")
+# Positions or species, but not both: beside photos, this is only a list of sites or animals.
+_PERHAPS_OBSERVATIONS = "perhaps observation_table"
 
 
 def layout_of(path: Path) -> str | None:
@@ -53,12 +55,16 @@ def layout_of(path: Path) -> str | None:
         return "camtrap_dp"
     if (path.is_dir() or path.name in ("train.txt", "val.txt")) and _lists_elephants(folder):
         return "elpephants"
+    hinted = False
     for file in _candidates(path):
-        if found := _file_layout(file):
+        found = _file_layout(file)
+        if found and found != _PERHAPS_OBSERVATIONS:
             return found
-    if path.is_file():
-        return "photo_folders" if path.suffix.lower() in PHOTO_SUFFIXES else None
-    return "photo_folders" if next(walk(path, PHOTO_SUFFIXES), None) else None
+        hinted |= found == _PERHAPS_OBSERVATIONS
+    suffixes = set(PHOTO_SUFFIXES) - ({".tif", ".tiff"} if hinted else set())
+    if path.suffix.lower() in suffixes if path.is_file() else next(walk(path, suffixes), None):
+        return "photo_folders"
+    return "observation_table" if hinted else None
 
 
 def markers(path: Path, layout: str) -> list[Path]:
@@ -77,7 +83,9 @@ def file_in(path: Path, layout: str) -> Path:
     if path.is_file():
         return path
     files = _candidates(path)
-    fitting = [file for file in files if _file_layout(file) == layout]
+    found = {file: _file_layout(file) for file in files}
+    fitting = [file for file in files if found[file] == layout]
+    fitting = fitting or [file for file in files if found[file] == f"perhaps {layout}"]
     fitting = fitting or [
         file for file in files if file.suffix.lower() in (".csv", ".tsv", ".xlsx")
     ]
@@ -134,14 +142,14 @@ def _table_layout(file: Path) -> str | None:
         return "geolifeclef"
     if {"gbifID", "speciesKey"} <= names:
         return "gbif"
-    if {"latitude", "longitude"} <= names and ("species" in names or "path" not in names):
+    if {"latitude", "longitude", "species"} <= names:
         return "observation_table"
     # A table with other column names must not be passed over for the folders beside it.
     if file.suffix.lower() == ".txt" and "path" not in names:
         return None
     if any(cell.strip().lower().endswith(PHOTO_SUFFIXES) for row in head.rows for cell in row):
         return "photo_table"
-    return "observation_table" if names & {"species", "latitude", "longitude"} else None
+    return _PERHAPS_OBSERVATIONS if names & {"species", "latitude", "longitude"} else None
 
 
 def _lists_elephants(folder: Path) -> bool:

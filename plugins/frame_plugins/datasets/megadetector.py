@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -52,7 +52,7 @@ def with_detections(
     for path, photo, given, identity in zip(
         table["path"], table[FILE], table[BOX], table["identity"], strict=True
     ):
-        found = None if given else _nearest(photo, by_name.get(photo.name, []))
+        found = None if given else _nearest(photo, path, by_name.get(photo.name, []))
         unlisted.append(not given and not found)
         animals = [box for score, box in found.animals if score >= min_confidence] if found else []
         boxes.append([*animals] or [given])
@@ -74,14 +74,16 @@ def with_detections(
     return table
 
 
-def _nearest(photo: Path, namesakes: list[tuple[list[str], Detected]]) -> Detected | None:
+def _nearest(
+    photo: Path, path: str, namesakes: list[tuple[list[str], Detected]]
+) -> Detected | None:
     """The entry whose path ends most like the photo's: it may have been written elsewhere."""
     backwards = list(photo.absolute().parts[::-1])
     scored = []
     for parts, detected in namesakes:
         shared = len(list(takewhile(bool, map(str.__eq__, backwards, parts[::-1]))))
-        # Cameras repeat names, so a name alone settles it only if the entry gives no more.
-        if shared >= min(2, len(parts)):
+        # Cameras repeat the names of files and folders, so one path must end in all of the other.
+        if shared >= min(len(PureWindowsPath(path).parts), len(parts)):
             scored.append((shared, detected))
     best = [detected for shared, detected in scored if shared == max(each for each, _ in scored)]
     return best[0] if len(best) == 1 else None

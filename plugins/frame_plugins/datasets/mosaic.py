@@ -119,7 +119,7 @@ class Mosaic:
             )
             by_crs[self.tiles[number].raster.crs].append(number)
         # One projection for each CRS, and only of points near its tiles: far ones may have none.
-        projected = {}
+        projected: dict[int, tuple[np.ndarray, ...]] = {}
         for crs, numbers in by_crs.items():
             points = np.unique(np.concatenate([near[number] for number in numbers]))
             coordinates = _project(WGS84, crs, longitude[points], latitude[points])

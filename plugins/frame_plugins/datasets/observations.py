@@ -90,6 +90,9 @@ class ObservationDataset(frame.Dataset):
 
         if not path.exists():
             raise frame.FrameError(f"no such file or folder: {path}")
+        if fitted and rasters and not rasters.exists():
+            frame.note(f"The run's rasters are no longer at {rasters}; those of the data are used.")
+            rasters = None
         rasters = rasters or self.raster_folder(path)
         self.rasters = Rasters(rasters, bands, tags) if rasters else None
         table = self.list_rows(path)
@@ -235,10 +238,11 @@ class ObservationDataset(frame.Dataset):
             if name in TEXT_COLUMNS or name in POSITION:
                 raise frame.FrameError(f"data.environment: '{name}' is no environment variable")
             if column := (name if name in table else spelt.get(name.casefold())):
-                table.rename(columns={column: name}, inplace=True)
+                table.columns = [name if each == column else each for each in table]
                 table[name] = read_environment(table, name, self.reader.decimal, self.problems)
             elif self.rasters and name in mapped:
-                table[name] = self.rasters.environment(*table[POSITION].to_numpy().T, [name])[name]
+                latitude, longitude = table[POSITION].to_numpy(float).T
+                table[name] = self.rasters.environment(latitude, longitude, [name])[name]
             else:
                 asker = "the run was trained with" if needed_by_run else "data.environment names"
                 raise frame.FrameError(

@@ -65,7 +65,12 @@ class PhotoDataset(frame.Dataset):
         if table.empty and not self.problems:
             raise frame.FrameError(f"{path} lists no photos")
         table = self._tidied(table.reset_index(drop=True), date_order)
-        table = self._with_files(table, root or folder)
+        # A trained run brings its own `root` and `boxes`, which may not be meant for this data.
+        roots = [folder] if not root else [folder, root] if fitted else [root]
+        table = self._with_files(table, PhotoFinder(roots))
+        if fitted and boxes and not boxes.exists():
+            frame.note(f"The run was trained with the boxes in {boxes}, which is not there.")
+            boxes = None
         if detections := boxes or self.find_boxes(path):
             every_animal = purpose == "predict"
             table = with_detections(table, detections, min_confidence, every_animal, self.problems)
@@ -159,8 +164,7 @@ class PhotoDataset(frame.Dataset):
                 table[name] = categories(table[name])
         return self.problems.skip(table, table["path"] == "", "no photo is named")
 
-    def _with_files(self, table: pd.DataFrame, root: Path) -> pd.DataFrame:
-        finder = PhotoFinder(root)
+    def _with_files(self, table: pd.DataFrame, finder: PhotoFinder) -> pd.DataFrame:
         files, faults = [], []
         for path in table["path"]:
             try:

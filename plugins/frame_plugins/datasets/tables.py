@@ -247,7 +247,7 @@ def _quote_stray_quotes(content: bytes, delimiter: str) -> bytes:
         for end in range(start + 1, min(start + 100, len(lines))):
             if record.fullmatch(b"".join(lines[start : end + 1])):
                 rows = (line.count(delimiter.encode()) == width for line in lines[start : end + 1])
-                return None if all(rows) and lines[end].count(b'"') == 1 and width > 1 else end
+                return None if all(rows) else end
         return None
 
     number = 0
