@@ -1,3 +1,3 @@
-"""Commands, by name."""
+"""Commands that run studies, by name."""
 
-COMMANDS: dict[str, str] = {}
+COMMANDS = {"sweep": "frame_plugins.studies.command:sweep"}
