@@ -3,8 +3,19 @@
 MODELS = {
     "two_pass": "frame_plugins.models.two_pass:TwoPass",
     "multi_branch": "frame_plugins.models.multi_branch:MultiBranch",
+    "context_only": "frame_plugins.models.context_only:ContextOnly",
+    "most_frequent": "frame_plugins.models.most_frequent:MostFrequent",
+    "transreid": "frame_plugins.models.transreid:TransReID",
+    "pha": "frame_plugins.models.pha:PHA",
+    "rottrans": "frame_plugins.models.rottrans:RotTrans",
+    "cal": "frame_plugins.models.cal:CAL",
+    "clip_reid": "frame_plugins.models.clip_reid:ClipReID",
+    "unireid": "frame_plugins.models.unireid:UniReID",
 }
 
 HEADS = {
     "linear": "frame_plugins.models.heads:Linear",
+    "geonet": "frame_plugins.models.heads:GeoNet",
+    "ensemblenet": "frame_plugins.models.heads:EnsembleNet",
+    "priorsnet": "frame_plugins.models.heads:PriorsNet",
 }

@@ -1,8 +1,14 @@
 """Heads: where a feature, and for some methods the context, become scores for classes."""
 
+from itertools import pairwise
 from typing import Protocol
 
+from pydantic import PositiveInt
 from torch import Tensor, nn
+from torch.nn import functional as F
+
+from frame_plugins.models.context_only import ContextNetwork, context_classifier
+from frame_plugins.models.parts import Shapes
 
 
 class Head(Protocol):
@@ -24,3 +30,63 @@ class Linear(nn.Module):
 
     def forward(self, feature: Tensor, context: Tensor) -> dict[str, Tensor]:
         return {"logits": self.classifier(feature)}
+
+
+class GeoNet(Linear):
+    """Add the logits of a context MLP, with these `hidden` widths, to those of the image.
+
+    The two learn together, through the sum. Also outputs `image_logits` and `context_logits`.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        classes: int,
+        shapes: Shapes,
+        *,
+        hidden: tuple[PositiveInt, ...] = (256, 128, 128),
+    ) -> None:
+        super().__init__(width, classes)
+        widths = (shapes["context"][0], *hidden)
+        layers = (layer for pair in pairwise(widths) for layer in (nn.Linear(*pair), nn.ReLU()))
+        self.context = nn.Sequential(*layers, nn.Linear(widths[-1], classes))
+
+    def forward(self, feature: Tensor, context: Tensor) -> dict[str, Tensor]:
+        image, place = self.classifier(feature), self.context(context)
+        return {"logits": image + place, "image_logits": image, "context_logits": place}
+
+
+class EnsembleNet(Linear):
+    """Multiply the probabilities of an image classifier and a `context` classifier.
+
+    Give `image_logits` and `context_logits` a loss each, so that neither learns from the other.
+    """
+
+    def __init__(
+        self,
+        width: int,
+        classes: int,
+        shapes: Shapes,
+        *,
+        context: ContextNetwork = ContextNetwork(),  # noqa: B008
+    ) -> None:
+        super().__init__(width, classes)
+        self.context = context_classifier(shapes, classes, context)
+
+    def forward(self, feature: Tensor, context: Tensor) -> dict[str, Tensor]:
+        image, place = self.classifier(feature), self.context(context)
+        logits = image.float().log_softmax(1) + self.log_weight(place.float())
+        return {"logits": logits, "image_logits": image, "context_logits": place}
+
+    def log_weight(self, context_logits: Tensor) -> Tensor:
+        return context_logits.log_softmax(1)
+
+
+class PriorsNet(EnsembleNet):
+    """Multiply the image's probabilities by a prior: a sigmoid for each class, from the `context`.
+
+    Train `image_logits` as a classifier, and `context_logits` with the loss `presence`.
+    """
+
+    def log_weight(self, context_logits: Tensor) -> Tensor:
+        return F.logsigmoid(context_logits)

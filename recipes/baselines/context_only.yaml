@@ -1,0 +1,16 @@
+# Position and environment alone: what a model that sees images must beat.
+extends: ../base/species.yaml
+data: {size: 8} # The images go unused, but still decide which observations are kept.
+augment: null
+model: {use: context_only}
+train: {optimizer: {groups: null}}
+
+profiles:
+  smoke:
+    data: {size: 8}
+    model: {backbone: null}
+    train: {optimizer: {groups: null}}
+  paper:
+    data: {size: 8}
+    augment: null
+    model: {backbone: null}

@@ -1,0 +1,4 @@
+# GeoNet: the image's logits plus those of a context MLP.
+extends: ../base/species.yaml
+model:
+  head: {use: geonet, hidden: [256, 128, 128]}

@@ -1,0 +1,24 @@
+# The most frequent species, whatever the observation: what any model must beat.
+extends: ../base/species.yaml
+data: {size: 8} # The images go unused, but still decide which observations are kept.
+augment: null
+model: {use: most_frequent}
+losses:
+  species: {use: tally, inputs: [counts, label]}
+# One pass counts each row once. Larger batches would repeat a few rows to fill the last.
+train: &count
+  epochs: 1
+  sampler: {batch_size: 1, batches: null}
+  accumulate: 1
+  optimizer: {use: sgd, lr: 1, momentum: 0, groups: null}
+  schedule: null
+  clip_norm: null
+  precision: fp32
+
+profiles:
+  smoke: &no_network
+    data: {size: 8}
+    augment: null
+    model: {backbone: null, context: null}
+    train: *count
+  paper: *no_network

@@ -1,0 +1,4 @@
+# The near-infrared image alone.
+extends: ../base/species.yaml
+model:
+  branches: [nir]

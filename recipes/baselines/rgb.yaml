@@ -1,0 +1,4 @@
+# The colour image alone.
+extends: ../base/species.yaml
+model:
+  branches: [rgb]
