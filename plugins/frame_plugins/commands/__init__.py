@@ -2,5 +2,6 @@
 
 COMMANDS = {
     "embed": "frame_plugins.commands.embed:embed",
+    "export": "frame_plugins.commands.export:export",
     "predict": "frame_plugins.commands.predict:predict",
 }

@@ -1,3 +1,3 @@
 """Commands, by name."""
 
-COMMANDS: dict[str, str] = {}
+COMMANDS = {"map": "frame_plugins.mapping.command:draw_map"}
