@@ -5,4 +5,5 @@ AUGMENTATIONS = {
     "kornia": "frame_plugins.augmentations.per_batch:Kornia",
     "fft_highpass": "frame_plugins.augmentations.frequency:FFTHighPass",
     "fft_mix": "frame_plugins.augmentations.frequency:FFTMix",
+    "haar_quantise": "frame_plugins.augmentations.haar:HaarQuantise",
 }

@@ -2,4 +2,6 @@
 
 BACKBONES = {
     "timm": "frame_plugins.backbones.timm_models:timm_backbone",
+    "resnet": "frame_plugins.backbones.resnet:ResNet",
+    "clip": "frame_plugins.backbones.clip:Clip",
 }

@@ -80,6 +80,20 @@ class ViT(nn.Module):
             lambda: self._class_attention(attended, bias)[:, count:],
         )
 
+    def before_last_block(self, prefix: Tensor, patches: Tensor) -> tuple[Tensor, Tensor]:
+        """The prefix and the patches as they enter the last block."""
+        tokens = torch.cat([prefix, patches], dim=1)
+        for block in self.model.blocks[:-1]:
+            if self.checkpointing and torch.is_grad_enabled():
+                tokens = checkpoint(block, tokens, use_reentrant=False)
+            else:
+                tokens = block(tokens)
+        return tokens[:, : prefix.shape[1]], tokens[:, prefix.shape[1] :]
+
+    def last_block(self) -> nn.Module:
+        """The last block and the final norm, on joined tokens. Copy it to make a new branch."""
+        return nn.Sequential(self.model.blocks[-1], self.model.norm)
+
     @torch.no_grad()
     def _class_attention(self, attended: dict[int, Tensor], bias: Tensor | None) -> Tensor:
         """[B, tokens], computed again from the blocks' inputs so that they keep fused attention."""

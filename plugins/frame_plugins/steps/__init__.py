@@ -1,3 +1,5 @@
 """Training steps, by name."""
 
-STEPS: dict[str, str] = {}
+STEPS = {
+    "metabin": "frame_plugins.steps.metabin:MetaBIN",
+}

@@ -1,0 +1,60 @@
+"""PHA: TransReID, with two more passes over the patches that are rich in detail."""
+
+from pydantic import NonNegativeFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from frame import Backbone, Batch, Factory, Fraction
+from frame_plugins.models.parts import Neck, Shapes, gather
+from frame_plugins.models.transreid import TransReID
+
+
+class PHA(TransReID):
+    """As `transreid`, and in training also the share `keep` of patches with most marked detail.
+
+    They are read from the photo and from its quantised copy, both of which `haar_quantise` gives.
+    That adds `kept`, `detail_feature`, `detail_logits`, `quantised_feature` and `quantised_logits`.
+    """
+
+    def __init__(
+        self,
+        shapes: Shapes,
+        classes: int,
+        cameras: int = 1,
+        restoring: bool = False,
+        *,
+        backbone: Factory[Backbone],
+        keep: Fraction = 0.4,
+        camera_weight: NonNegativeFloat = 3.0,
+        shift: PositiveInt = 5,
+        groups: PositiveInt = 2,
+        chunks: PositiveInt = 4,
+    ) -> None:
+        super().__init__(
+            shapes,
+            classes,
+            cameras,
+            restoring,
+            backbone=backbone,
+            camera_weight=camera_weight,
+            shift=shift,
+            groups=groups,
+            chunks=chunks,
+        )
+        self.count = max(1, round(keep * self.backbone.grid.size))
+        self.subset_necks = nn.ModuleDict(
+            {name: Neck(self.backbone.width, classes) for name in ("detail", "quantised")}
+        )
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        outputs = super().forward(batch)
+        if "marked" not in batch:
+            return outputs
+        share = F.adaptive_avg_pool2d(batch["marked"].float(), self.backbone.grid)
+        outputs["kept"] = share.flatten(1).topk(self.count).indices
+        for name, key in {"detail": "rgb", "quantised": "rgb_quantised"}.items():
+            prefix, patches = self.embed(batch, key)
+            feature = self.backbone.encode(prefix, gather(patches, outputs["kept"])).cls
+            outputs[f"{name}_feature"] = feature
+            outputs[f"{name}_logits"] = self.subset_necks[name](feature)[1]
+        return outputs

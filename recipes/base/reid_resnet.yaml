@@ -1,0 +1,19 @@
+# What the re-identification methods on a ResNet share.
+extends: reid.yaml
+model:
+  backbone: {use: resnet, name: resnet50.a1_in1k, last_stride: 1}
+train:
+  optimizer: {use: adam, lr: 3.5e-4, weight_decay: 5e-4, groups: null}
+
+profiles:
+  smoke:
+    model:
+      backbone: {name: test_resnet}
+  paper:
+    model:
+      backbone: {name: resnet50.a1_in1k, drop_path: null}
+    train:
+      epochs: 120
+      sampler: {identities: 16, per_identity: 4}
+      optimizer: {use: adam, lr: 3.5e-4, weight_decay: 5e-4, groups: null}
+      schedule: {use: steps, at: [0.3333, 0.5833], warmup: 0.0833} # Epochs 40, 70 and 10.

@@ -1,0 +1,6 @@
+# UniReID, after the abstract: CLIP with visual prompts drawn from a few photos of the species, and
+# attention guided by a text. Give your species' `text`, and a folder of its photos as `guides`.
+extends: ../base/reid_clip.yaml
+model:
+  use: unireid
+  text: The pattern of stripes, spots and scars on the coat of an animal.
