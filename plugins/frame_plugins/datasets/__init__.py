@@ -11,6 +11,7 @@ DATASETS = {
     "pigeons": "frame_plugins.datasets.published:Pigeons",
     "sealid": "frame_plugins.datasets.published:SealID",
     "wildlife71": "frame_plugins.datasets.published:Wildlife71",
+    "combined": "frame_plugins.datasets.combined:Combined",
     "observation_table": "frame_plugins.datasets.observation_table:ObservationTable",
     "gbif": "frame_plugins.datasets.gbif:GBIF",
     "geolifeclef": "frame_plugins.datasets.geolifeclef:GeoLifeCLEF",
