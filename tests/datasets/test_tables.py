@@ -91,6 +91,21 @@ def test_two_stray_quotes_do_not_swallow_the_rows_between(herd, text, opened):
     assert opened(file, purpose="predict").table["identity"].tolist() == ['"Big', "Ann", 'notch 2"']
 
 
+def test_names_that_look_alike_are_one_and_other_letter_case_is_reported(herd, text, opened):
+    names = ["Zoë B", "Zoe\u0308\xa0B", "zoë b"]
+    rows = (f"{path},{name},train" for path, name in zip(herd, names, strict=False))
+    data = opened(text("t.csv", "path,identity,split", *rows))
+    assert data.facts["labels"] == ["Zoë B", "zoë b"]
+    assert [problem.row for problem in data.problems] == [4]
+
+
+def test_the_table_is_found_on_a_later_sheet(tmp_path, herd, opened):
+    book = openpyxl.load_workbook(save(tmp_path / "t.xlsx", PHOTOS))
+    book.create_sheet("Notes", 0).append(["Survey of 2024"])
+    book.save(tmp_path / "t.xlsx")
+    assert len(opened(tmp_path)) == 3
+
+
 def test_a_cell_may_hold_line_breaks(herd, text, opened):
     file = text("t.csv", "path,identity,notes", 'a/a0.jpg,a,"lame,\nleft ""hind"""', "gone.jpg,b,")
     data = opened(file, purpose="predict")

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
@@ -69,10 +70,24 @@ def _number(cell: str, decimal: str, small: bool) -> float:
         return np.nan
 
 
+def label_names(column: pd.Series) -> pd.Series:
+    """Names as typed, but one form for those that look alike: macOS stores accents apart."""
+    plain = {cell: unicodedata.normalize("NFC", " ".join(cell.split())) for cell in column.unique()}
+    return column.map(plain).astype(str)
+
+
 def categories(column: pd.Series) -> pd.Series:
     """One spelling, the first, for values that differ in letter case alone."""
     first: dict[str, str] = {}
     return column.map({cell: first.setdefault(cell.casefold(), cell) for cell in column.unique()})
+
+
+def flag_near_names(table: pd.DataFrame, name: str, problems: Problems) -> None:
+    """Labels that differ in letter case alone count as two, and may be meant as one."""
+    table = table.drop_duplicates(name)
+    table = table.assign(_other=categories(table[name]))
+    reason = f"'{{{name}}}' and '{{_other}}' count as two names; respell one if they are the same"
+    problems.flag(table, table[name] != table["_other"], reason)
 
 
 def dates(table: pd.DataFrame, order: DateOrder | None, problems: Problems) -> pd.Series:

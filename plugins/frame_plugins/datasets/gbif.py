@@ -66,7 +66,7 @@ class GBIF(ObservationDataset):
 
 def _content(file: Path) -> bytes:
     if file.suffix.lower() != ".zip":
-        return table_bytes(file)
+        return table_bytes(file, _COLUMNS)
     with open_zip(file) as archive:
         if member := gbif_member(archive):
             return archive.read(member)

@@ -11,7 +11,15 @@ from pydantic import Field, PositiveInt
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.cells import DateOrder, Decimal, dates, is_missing, numbers
+from frame_plugins.datasets.cells import (
+    DateOrder,
+    Decimal,
+    dates,
+    flag_near_names,
+    is_missing,
+    label_names,
+    numbers,
+)
 from frame_plugins.datasets.context import POSITION, ContextEncoder
 from frame_plugins.datasets.environment_columns import find_environment, read_environment
 from frame_plugins.datasets.geotiff import BadRaster, Bands, Tags
@@ -214,10 +222,11 @@ class ObservationDataset(frame.Dataset):
         return skip(table, nowhere, "the position 0, 0 stands for an unknown one")
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        names = table.get("species", pd.Series("", table.index, dtype=str))
+        names = label_names(table.get("species", pd.Series("", table.index)))
         table = table.assign(species=names.mask(is_missing(names), ""))
         if self.purpose == "predict":
             return table
+        flag_near_names(table[["species", SOURCE, ROW]], "species", self.problems)
         return self.problems.skip(table, table["species"] == "", "no species")
 
     def _add_environment(

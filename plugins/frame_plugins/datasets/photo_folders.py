@@ -36,8 +36,6 @@ class PhotoFolders(PhotoDataset):
             tops = {parts[0].lower() for parts in folders if parts}
         if tops and tops <= _SPLIT_FOLDERS:
             table["split"] = [parts[0].lower() if parts else "" for parts in folders]
-            if "gallery" in tops:
-                table["role"] = table["split"].where(table["split"].isin(["query", "gallery"]), "")
             folders = [parts[1:] for parts in folders]
         table["identity"] = [parts[0] if parts else "" for parts in folders]
         return table, path

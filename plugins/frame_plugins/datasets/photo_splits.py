@@ -60,6 +60,9 @@ def evaluation_splits(
 def _given(table: pd.DataFrame, problems: Problems) -> pd.Series | None:
     splits = given_splits(table)
     if splits is not None:
+        for theirs in sorted({"database", "query", "gallery"} & set(table["split"].str.lower())):
+            ours = splits[table["split"].str.lower() == theirs].iat[0]
+            frame.note(f"The split '{theirs}' counts as '{ours}'.")
         problems.flag(table, splits == "", "'{path}' is in no split, so it is left out")
     return splits
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-import frame
 from frame_plugins.datasets.cells import MISSING
 from frame_plugins.datasets.images import Box
 from frame_plugins.datasets.layouts import PHOTO_COLUMNS, file_in, layout_of
@@ -25,12 +24,6 @@ class PhotoTable(PhotoDataset):
         file = file_in(path, "photo_table")
         required = ["path"] if self.purpose == "predict" else ["path", "identity"]
         table = self.reader.read(file, PHOTO_COLUMNS, required)
-        if "split" in table:
-            given = table["split"].str.lower()
-            if (given == "gallery").any():
-                table["role"] = given.where(given.isin(["query", "gallery"]), "")
-            if (given == "database").any() and self.purpose != "predict":
-                frame.note("The split 'database' is trained on, and 'query' is scored as 'test'.")
         if "bbox" in table:
             table[BOX] = pd.Series([_parse_box(cell) for cell in table["bbox"]], dtype=object)
             wrong = table[BOX].isna() & ~table["bbox"].str.lower().isin([*MISSING, "[]"])

@@ -12,7 +12,14 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.cells import DateOrder, categories, dates, is_missing
+from frame_plugins.datasets.cells import (
+    DateOrder,
+    categories,
+    dates,
+    flag_near_names,
+    is_missing,
+    label_names,
+)
 from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
 from frame_plugins.datasets.megadetector import with_detections
 from frame_plugins.datasets.photo_audit import audit_photos
@@ -150,7 +157,7 @@ class PhotoDataset(frame.Dataset):
         return sha256(repr((super().fingerprint(), sizes, self._boxes)).encode()).hexdigest()
 
     def _tidied(self, table: pd.DataFrame, date_order: DateOrder | None) -> pd.DataFrame:
-        names = table.get("identity", pd.Series("", table.index)).astype(str)
+        names = label_names(table.get("identity", pd.Series("", table.index)))
         table["identity"] = names.mask(names.str.lower().isin(UNLABELLED), "")
         if BOX not in table:
             table[BOX] = None
@@ -161,7 +168,7 @@ class PhotoDataset(frame.Dataset):
                 table[name] = table[name].mask(is_missing(table[name]), "")
         for name in table:
             if name.lower() in ("species", "orientation", "viewpoint", "side", "sex"):
-                table[name] = categories(table[name])
+                table[name] = categories(label_names(table[name]))
         return self.problems.skip(table, table["path"] == "", "no photo is named")
 
     def _with_files(self, table: pd.DataFrame, finder: PhotoFinder) -> pd.DataFrame:
@@ -199,6 +206,7 @@ class PhotoDataset(frame.Dataset):
         table = self.problems.skip(table, again, "photo '{path}' is listed twice")
         reason = "photo '{path}' has no identity, so it is neither trained on nor scored"
         self.problems.flag(table, table["identity"] == "", reason)
+        flag_near_names(table, "identity", self.problems)
         return table
 
     def _fit(self) -> dict[str, Any]:

@@ -2,22 +2,21 @@
 
 import codecs
 import csv
-import datetime
 import io
 import re
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 import frame
-from frame_plugins.datasets.archives import open_zip
 from frame_plugins.datasets.cells import Decimal, decimal_mark
 from frame_plugins.datasets.problems import ROW, SOURCE
+from frame_plugins.datasets.workbooks import HEADER_ROWS, workbook_as_csv
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 HEAD_LINES = 200
@@ -60,7 +59,7 @@ class TableReader:
         Cells are text as typed. With `text`, only those columns are sure to be: the others are
         numbers where that is plain, which a table of millions of rows needs.
         """
-        content = table_bytes(file)
+        content = table_bytes(file, {**schema, **dict.fromkeys(self.columns.values(), ())})
         head = self._head(file, content, schema, required)
         return _parse(file.name, content, head, text, self.decimal or ".")
 
@@ -85,19 +84,22 @@ class TableReader:
 def peek(file: Path, schema: Schema) -> Head:
     """The top of a table, for telling its layout. A file that is no table has no names."""
     try:
-        return _find_header(table_bytes(file, whole=False), schema, {}, True)
+        return _find_header(table_bytes(file, schema, whole=False), schema, {}, True)
     except frame.FrameError:
         return Head(",", 0, [], [])
 
 
 def read_headerless(file: Path, names: list[str], delimiter: str = ",") -> pd.DataFrame:
-    return _parse(file.name, table_bytes(file), Head(delimiter, -1, names, []))
+    return _parse(file.name, table_bytes(file, {}), Head(delimiter, -1, names, []))
 
 
-def table_bytes(file: Path, whole: bool = True) -> bytes:
+def table_bytes(file: Path, schema: Schema, whole: bool = True) -> bytes:
+    known = {_key(each) for name, others in schema.items() for each in (name, *others)}
     try:
         if file.suffix.lower() == ".xlsx":
-            return _workbook_as_csv(file, None if whole else HEAD_LINES)
+            return workbook_as_csv(
+                file, lambda cell: _key(cell) in known, None if whole else HEAD_LINES
+            )
         with file.open("rb") as stream:
             return stream.read(-1 if whole else HEAD_BYTES)
     except OSError as error:
@@ -148,7 +150,7 @@ def _parse(
     filled = pd.Series(False, table.index)
     for name in list(table):
         if name in texts or not pd.api.types.is_any_real_numeric_dtype(table[name]):
-            table[name] = _tidy(table[name])
+            table[name] = _tidy(table[name], decimal)
             used = table[name] != ""
         else:
             used = table[name].notna()
@@ -166,9 +168,11 @@ def _too_wide(source: str, row: object, head: Head) -> frame.FrameError:
     )
 
 
-def _tidy(column: pd.Series) -> pd.Series:
+def _tidy(column: pd.Series, decimal: str) -> pd.Series:
     codes, cells = pd.factorize(column)
-    tidied = pd.array([*(frame.unguard(str(cell).strip()) for cell in cells.tolist()), ""], str)
+    # In a long file, the parts of a column that held only numbers have been converted.
+    texts = (c if isinstance(c, str) else str(c).replace(".", decimal) for c in cells.tolist())
+    tidied = pd.array([*(frame.unguard(text.strip()) for text in texts), ""], str)
     return pd.Series(tidied[codes], column.index, dtype=str)
 
 
@@ -197,7 +201,7 @@ def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str], str
         keys = [_key(cell) for cell in split(lines[choice[0]], choice[1])]
         return len(known.intersection(keys)), sum(map(bool, keys))
 
-    choices = [(line, mark) for line in range(min(len(lines), 30)) for mark in ",;\t|"]
+    choices = [(line, mark) for line in range(min(len(lines), HEADER_ROWS)) for mark in ",;\t|"]
     if not choices:
         return Head(",", 0, [], [])
     above, delimiter = max(choices, key=likeness)
@@ -259,37 +263,3 @@ def _quote_stray_quotes(content: bytes, delimiter: str) -> bytes:
                 lines[number] = cell.sub(quote, lines[number])
         number += 1
     return b"".join(lines)
-
-
-def _workbook_as_csv(file: Path, most_rows: int | None) -> bytes:
-    """The first sheet, so that one parser reads every table."""
-    import openpyxl
-
-    text = io.StringIO()
-    with open_zip(file), file.open("rb") as stream, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About styles and validations, which are not read.
-        try:
-            sheet = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets[0]
-            sheet.reset_dimensions()
-            rows: Iterator[list[str]] = ([_shown(cell) for cell in row] for row in sheet.rows)
-            csv.writer(text).writerows(_trimmed(row) for row in islice(rows, most_rows))
-        except (KeyError, ValueError, IndexError, SyntaxError) as error:
-            raise frame.FrameError(f"{file} is no Excel workbook; save it again") from error
-    return text.getvalue().encode()
-
-
-def _trimmed(row: list[str]) -> list[str]:
-    while row and not row[-1]:
-        row.pop()
-    return row
-
-
-def _shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, datetime.date):
-        return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, int | float) and not isinstance(value, bool) and value == int(value):
-        # A number formatted as 000 is how a spreadsheet keeps the name 007.
-        digits = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-        return str(int(value)).zfill(digits)
-    return "" if value is None else str(value)
