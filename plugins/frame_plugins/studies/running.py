@@ -95,6 +95,9 @@ class Sweep:
             frame.note(f"{trial} failed: {error if plain else traceback.format_exc()}")
             reason = str(error) if plain else f"{type(error).__name__}: {error}"
             return Outcome(trial, "failed", error=reason)
+        if self._folder(trial, out) != folder:
+            reason = "its recipe or data changed during the sweep; start the sweep again"
+            return Outcome(trial, "failed", error=reason)
         return _read(trial, folder, out)
 
     def _folder(self, trial: Trial, out: Path) -> Path:
