@@ -82,7 +82,6 @@ def assemble(
     faults: list[Fault] = []
     for stage_name, stage in recipe.plan().items():
         keys = ("stages", stage_name) if recipe.stages else ("train",)
-        parts.sampler(stage)
         if not parts.losses(stage):
             faults.append((keys, "has no loss with a weight above 0"))
         values = _probe(parts, stage_name, stage, readable)

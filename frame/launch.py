@@ -1,16 +1,12 @@
 """A run from start to end."""
 
-import json
-import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import pandas as pd
-import torch
 
 from frame import distributed, hardware
 from frame import folder as files
@@ -18,7 +14,7 @@ from frame.assemble import Assembly, assemble
 from frame.checkpoint import save_tensors
 from frame.contracts import Event
 from frame.dataset import Dataset
-from frame.engine import Stopped, Trainer
+from frame.engine import Trainer
 from frame.errors import FrameError
 from frame.files import write_table, write_text
 from frame.notes import keeping_notes, note
@@ -26,6 +22,8 @@ from frame.opening import open_dataset, tell_problems
 from frame.recipe import Overrides
 from frame.registry import Registry
 from frame.schema import Recipe, load_recipe
+from frame.spawning import spawn
+from frame.stage import StageRunner
 from frame.trained import Run
 
 
@@ -50,13 +48,13 @@ def run(
     if (folder / files.RECIPE).exists():
         files.require_same_recipe(folder, settings.dump())
     if nproc > 1:
-        arguments = _arguments(recipe, overrides, registry, data=data, profile=profile, out=folder)
-        _spawn(nproc, [*arguments, *["--resume"] * resume])
+        spawn(nproc, recipe, overrides, registry, resume, data=data, profile=profile, out=folder)
         return Run(folder, registry)
     device = hardware.choose_device(settings.train.device)
     with distributed.joined(device), keeping_notes() as notes, hardware.advice_on_memory():
         folder = distributed.collect(folder)[0]
-        parts = assemble(settings, registry, training_data(settings, registry), device)
+        parts = assemble(settings, registry, _training_data(settings, registry), device)
+        _try_stages(parts)
         first = distributed.rank() == 0
         with files.claimed(folder, resume) if first else nullcontext():
             if first:
@@ -68,12 +66,19 @@ def run(
     return Run(folder, registry, parts.model)
 
 
-def training_data(recipe: Recipe, registry: Registry) -> Dataset:
+def _training_data(recipe: Recipe, registry: Registry) -> Dataset:
     dataset = open_dataset(recipe.data, registry, "train", recipe.seed)
     tell_problems(dataset)
     counts = ", ".join(f"{len(rows):,} {split}" for split, rows in dataset.splits().items())
     note(f"Data: {recipe.data.name}, with {counts or 'no'} samples.")
     return dataset
+
+
+def _try_stages(parts: Assembly) -> None:
+    """A fault in a late stage is found now, and not after hours of the earlier ones."""
+    for number, (name, settings) in enumerate(parts.recipe.plan().items()):
+        with distributed.alone(), StageRunner(parts, number, name, settings):
+            pass
 
 
 def _train(parts: Assembly, folder: Path, notes: list[str]) -> None:
@@ -114,39 +119,3 @@ def _train(parts: Assembly, folder: Path, notes: list[str]) -> None:
         trained = Run(folder, parts.registry, parts.model)
         with distributed.alone():
             emit(Event("finished", folder, metrics, trained, parts.dataset))
-
-
-def _arguments(recipe: Any, overrides: Overrides, registry: Registry, **flags: Any) -> list[str]:
-    if isinstance(overrides, Mapping):
-        overrides = [f"{key}={json.dumps(value, default=str)}" for key, value in overrides.items()]
-    return [
-        str(recipe),
-        *overrides,
-        *(f"--{flag}={value}" for flag, value in flags.items() if value is not None),
-        *(f"--plugin={file}" for file in registry.files),
-    ]
-
-
-def _spawn(nproc: int, arguments: list[str]) -> None:
-    from torch.distributed import run as torchrun
-    from torch.distributed.elastic.multiprocessing.api import SignalException
-    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
-
-    if 0 < torch.cuda.device_count() < nproc:
-        raise FrameError(
-            f"--nproc {nproc} needs as many GPUs; this has {torch.cuda.device_count()}"
-        )
-    here = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    with patch.dict(os.environ, FRAME_WORKER="1"):
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, torch.get_num_threads() // nproc)))
-        try:
-            command = [*here, f"--nproc-per-node={nproc}", "-m", "frame", "run", *arguments]
-            torchrun.run(torchrun.parse_args(command))
-        except SignalException as error:
-            raise Stopped(error.sigval) from None
-        except ChildFailedError as error:
-            number, failure = error.get_first_failure()
-            raise FrameError(
-                f"process {number} ended with status {failure.exitcode}, so all were stopped."
-                " Mend any fault shown above, and add --resume to go on."
-            ) from None

@@ -38,7 +38,6 @@ class StageRunner:
         ]
         factories = {"main": settings.optimizer, **(settings.other_optimizers or {})}
         self._optimizers = {k: f(**offered, parameters=parameters) for k, f in factories.items()}
-        self._groups = [group for each in self._optimizers.values() for group in each.param_groups]
         self._base_rates = [group["lr"] for group in self._groups]
         self._schedule = settings.schedule and settings.schedule(**offered, epochs=settings.epochs)
         self._step = (
@@ -103,6 +102,11 @@ class StageRunner:
 
     def finish(self) -> None:
         self._step.finish()
+
+    @property
+    def _groups(self) -> list[dict[str, Any]]:
+        """Not kept, since loading an optimizer's state replaces them."""
+        return [group for each in self._optimizers.values() for group in each.param_groups]
 
     @property
     def rate(self) -> float:

@@ -11,6 +11,7 @@ from frame.errors import FrameError
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000  # Counted with aliases expanded.
 MAX_NESTING = 50
+_PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null"}
 
 
 class Origin(NamedTuple):
@@ -78,6 +79,8 @@ def parse(text: str | bytes, source: str, folder: Path, numbered: bool = True) -
         values += 1
         if values > MAX_VALUES or depth > MAX_NESTING:
             raise FrameError(too_much)
+        if node.tag.rpartition(":")[2] not in _PLAIN_TAGS:
+            raise FrameError(f"{place(node.start_mark)}: not valid YAML here: the tag {node.tag}")
         if isinstance(node, yaml.SequenceNode):
             return [convert(item, depth + 1) for item in node.value]
         if not isinstance(node, yaml.MappingNode):
