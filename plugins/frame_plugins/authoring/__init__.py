@@ -1,3 +1,3 @@
-"""Commands, by name."""
+"""Commands for the authors of plugins, by name."""
 
-COMMANDS: dict[str, str] = {}
+COMMANDS = {"new-plugin": "frame_plugins.authoring.new_plugin:new_plugin"}
