@@ -46,7 +46,12 @@ def create(architecture: str, source: str | Path | None, settings: dict[str, Any
         return timm.create_model(architecture, **settings)
     overlay = None
     if isinstance(source, Path) or source in PUBLISHED:
-        overlay = {"state_dict": from_transformers(_read(source)), "custom_load": False}
+        # timm stops checking the keys once it has a classifier to drop, so drop that here.
+        heads = timm.get_pretrained_cfg_value(architecture, "classifier") or ()
+        prefixes = tuple(f"{head}." for head in ([heads] if isinstance(heads, str) else heads))
+        state = from_transformers(_read(source))
+        state = {key: tensor for key, tensor in state.items() if not key.startswith(prefixes)}
+        overlay = {"state_dict": state, "num_classes": 0, "custom_load": False}
     try:
         return timm.create_model(architecture, True, pretrained_cfg_overlay=overlay, **settings)
     except Exception as error:
