@@ -95,7 +95,7 @@ def scores(first: pd.DataFrame, truth: pd.Series, known: pd.DataFrame) -> pd.Ser
     actual = first["path"].map(truth)
     right, returning = first["identity"] == actual, actual.isin(known["identity"])
     called_known, called_new = first["verdict"] == "known", first["verdict"] == "new"
-    return pd.Series(
+    result = pd.Series(
         {
             "enrolled: photos": returning.sum(),
             "enrolled: rank-1": right[returning].mean(),
@@ -107,6 +107,8 @@ def scores(first: pd.DataFrame, truth: pd.Series, known: pd.DataFrame) -> pd.Ser
             "strangers: new": called_new[~returning].mean(),
         }
     )
+    result["rank-1 of 0.95 or more"] = float(result["enrolled: rank-1"] >= 0.95)
+    return result
 
 
 @app.command()

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt
 import frame
 from frame_plugins.matchers.contract import Features
 
-AFFINE_POINTS = 3
+MIN_POINTS = 4  # Any three agree with some affine map.
 MAX_TURN_DEGREES = 30
 MAX_LOG_SCALE = 0.5
 
@@ -43,7 +43,7 @@ class SiftMatcher:
         }
 
     def match(self, first: Features, second: Features) -> np.ndarray:
-        if min(len(first["keypoints"]), len(second["keypoints"])) < AFFINE_POINTS:
+        if min(len(first["keypoints"]), len(second["keypoints"])) < MIN_POINTS:
             return np.empty((0, 4))
         rows, columns = self._distinctive(first["descriptors"], second["descriptors"])
         here, there = first["keypoints"][rows], second["keypoints"][columns]
@@ -66,7 +66,7 @@ class SiftMatcher:
     def _consistent(self, here: np.ndarray, there: np.ndarray) -> np.ndarray:
         """A mask over matched keypoints [M, 4]: those that RANSAC's map explains."""
         nothing = np.zeros(len(here), bool)
-        if len(here) < AFFINE_POINTS:
+        if len(here) < MIN_POINTS:
             return nothing
         affine, inliers = cv2.estimateAffine2D(
             here[:, :2].copy(),
@@ -82,7 +82,8 @@ class SiftMatcher:
             return nothing
         turn = (there[:, 2] - here[:, 2] - np.degrees(np.arctan2(c - b, a + d)) + 180) % 360 - 180
         scale = np.log(there[:, 3] / here[:, 3] / np.sqrt(area))
-        return (inliers[:, 0] > 0) & (abs(turn) < MAX_TURN_DEGREES) & (abs(scale) < MAX_LOG_SCALE)
+        kept = (inliers[:, 0] > 0) & (abs(turn) < MAX_TURN_DEGREES) & (abs(scale) < MAX_LOG_SCALE)
+        return kept if kept.sum() >= MIN_POINTS else nothing
 
 
 def _root(descriptors: np.ndarray) -> np.ndarray:
