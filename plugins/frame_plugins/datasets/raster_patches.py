@@ -46,7 +46,7 @@ class RasterPatches:
         else:
             raise frame.FrameError(
                 f"the run was trained with imagery, and no RGB GeoTIFF lies under"
-                f" {self.rasters.path}; put the tiles there"
+                f" {self.rasters.path}; put the tiles there, or add data.rasters=FOLDER"
             )
 
     def sample(self, row: int, patch: int, size: int) -> dict[str, Tensor]:
