@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from frame_plugins.samplers.pk import PK, _Turns
+from frame_plugins.samplers.pk import PK, Turns
 
 
 class DomainPK(PK):
@@ -29,9 +29,9 @@ class DomainPK(PK):
         self.residents = [np.flatnonzero(home == domain) for domain in np.unique(home)]
 
     def batches(self, rng: np.random.Generator) -> list[list[int]]:
-        domains = _Turns(np.arange(len(self.residents)), rng)
-        residents = [_Turns(each, rng) for each in self.residents]
-        photos = [_Turns(members, rng) for members in self.members]
+        domains = Turns(np.arange(len(self.residents)), rng)
+        residents = [Turns(each, rng) for each in self.residents]
+        photos = [Turns(members, rng) for members in self.members]
         present = min(len(residents), max(1, self.identities // 2))
         batches = []
         for _ in range(self.count):

@@ -38,8 +38,8 @@ class PK:
         return self.count
 
     def batches(self, rng: np.random.Generator) -> list[list[int]]:
-        identities = _Turns(np.arange(len(self.members)), rng)
-        photos = [_Turns(members, rng) for members in self.members]
+        identities = Turns(np.arange(len(self.members)), rng)
+        photos = [Turns(members, rng) for members in self.members]
         return [
             [
                 row
@@ -50,7 +50,7 @@ class PK:
         ]
 
 
-class _Turns:
+class Turns:
     """Deals items in shuffled rounds. A hand repeats an item only if there are too few."""
 
     def __init__(self, items: np.ndarray, rng: np.random.Generator) -> None:
