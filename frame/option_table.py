@@ -34,16 +34,20 @@ def schema_of(model: type[BaseModel], home: str = "#") -> Schema:
 
 def options_of(entry: Entry) -> Iterator[tuple[str, str, str]]:
     """Each option's name, type and default. Those in a group are named `group.option`."""
-    schema = schema_of(options_model(entry.load()))
-    return _rows(schema, schema.get("$defs", {}), "", {})
+    model = options_model(entry.load())
+    schema = schema_of(model)
+    defaults = {each.alias: each.default for each in model.model_fields.values()}
+    beyond_json = {k: v for k, v in defaults.items() if "default" not in schema["properties"][k]}
+    return _rows(schema, schema.get("$defs", {}), "", beyond_json)
 
 
 def _rows(group: Schema, types: Schema, prefix: str, given: Any) -> Iterator[tuple[str, str, str]]:
+    required = group.get("required", ())
     for name, option in group.get("properties", {}).items():
         default = given.get(name, option.get("default"))
-        required = name in group.get("required", ())
-        text = "required" if required else json.dumps(default, ensure_ascii=False)
-        yield prefix + name, _in_words(option, types), text
+        plain = isinstance(default, str | int | float | list | dict | None)
+        text = json.dumps(default, ensure_ascii=False, default=str) if plain else repr(default)
+        yield prefix + name, _in_words(option, types), "required" if name in required else text
         for each in option.get("anyOf", [option]):
             values = each.get("additionalProperties")
             inner, dot = (values, ".NAME.") if isinstance(values, dict) else (each, ".")

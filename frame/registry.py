@@ -205,7 +205,7 @@ def _explain(error: BaseException, plugin: Plugin) -> str:
     """The error in a line, with the install command where one of the plugin's extras cures it."""
     if isinstance(error, FrameError):
         return str(error)
-    reason = f"{type(error).__name__}: {error}"
+    reason = " ".join(f"{type(error).__name__}: {error}".split())
     absent = error.name if isinstance(error, ModuleNotFoundError) and plugin.version else None
     if absent and (extra := _extra_for(absent, plugin.name)):
         return f"{reason}; run: pip install '{plugin.name}[{extra}]'"

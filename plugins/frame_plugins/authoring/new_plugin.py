@@ -74,8 +74,8 @@ def _require_usable(distribution: str, module: str, name: str, kind: str) -> Non
     well_formed = re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", distribution)
     if not well_formed or not name[0].isalpha() or keyword.iskeyword(module):
         raise frame.FrameError(
-            f"'{distribution}' cannot name a plugin; use words of letters and digits that start with"
-            " a letter, joined by hyphens, such as frame-stripes"
+            f"'{distribution}' cannot name a plugin; use words of letters and digits that start"
+            " with a letter, joined by hyphens, such as frame-stripes"
         )
     spec = util.find_spec(module)
     if (spec and spec.origin) or any(metadata.distributions(name=distribution)):

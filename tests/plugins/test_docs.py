@@ -1,0 +1,70 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import frame
+from frame import testing
+
+DOCS = Path(__file__).parents[2] / "docs"
+TUTORIAL = (DOCS / "plugins.md").read_text(encoding="utf-8")
+
+
+def blocks(text):
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def test_the_tutorial_works_as_written(cli, pip_install, on_path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(program, *arguments):
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+        elif program == "pip":
+            pip_install(tmp_path / "site", arguments[-1])
+            on_path(tmp_path / "site")
+        elif program == "pytest":
+            assert pytest.main([*arguments, "-q", f"--basetemp={tmp_path / 'pytest'}"]) == 0
+        else:
+            assert program == "frame"
+            quiet = ["observers.report=null"] if arguments[0] == "run" else []
+            result = cli(*arguments, *quiet)
+            assert result.code == 0, result.err
+
+    for language, code in blocks(TUTORIAL):
+        if language == "python":
+            Path(code.split()[1]).write_text(code)  # The first line is a comment with its name.
+        elif language == "sh":
+            for line in code.splitlines():
+                run(*shlex.split(line))
+        elif language == "yaml":
+            Path("mine.yaml").write_text(code)
+            assert frame.resolve("mine.yaml")["model"]["selector"]["use"] == "stripes"
+    assert frame.load(tmp_path / "first", plugins=[tmp_path / "centre.py"]).metrics["test"]
+
+
+def test_the_tutorials_mistake_gives_the_message_that_it_shows(tmp_path):
+    first = dict(reversed(blocks(TUTORIAL)))
+    (tmp_path / "centre.py").write_text(
+        first["python"].replace('self.register_buffer("prior", ', "self.prior = (")
+    )
+    with pytest.raises(testing.BrokenPromise) as broken:
+        testing.assert_conforms("selector", "centre", plugins=[tmp_path / "centre.py"])
+    assert str(broken.value).split() == first["text"].split()
+
+
+def test_the_component_list_is_current(cli, monkeypatch):
+    others = [each.name for each in frame.Registry().plugins if each.name != "frame-wildlife"]
+    monkeypatch.setenv("FRAME_DISABLE_PLUGINS", ",".join(others))
+    current = cli("list", "--markdown").out == (DOCS / "components.md").read_text(encoding="utf-8")
+    assert current, "run: frame list --markdown > docs/components.md"
+
+
+def test_the_reference_names_every_hook_and_public_name():
+    hooks = [hook for hook in vars(frame.hookspecs) if hook.startswith("frame_")]
+    hooks += [hook for plugin in frame.Registry().plugins for hook in plugin.hooks]
+    reference = (DOCS / "reference.md").read_text(encoding="utf-8")
+    public = reference.partition("## What is public")[2]
+    assert [hook for hook in hooks if f"`{hook}`" not in reference] == []
+    assert [name for name in frame.__all__ if f"`{name}`" not in public] == []

@@ -1,0 +1,100 @@
+"""Generated packages and the example, installed with pip outside the checkout."""
+
+import ast
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import frame
+from frame_plugins.authoring.new_plugin import HOOKS, new_plugin
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "frame-edges"
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory, pip_install):
+    root = tmp_path_factory.mktemp("packages")
+    for kind in HOOKS:
+        new_plugin(root / f"frame-my-{kind}", kind)
+    shutil.copytree(EXAMPLE, root / EXAMPLE.name)
+    return root, pip_install(root / "site", *root.glob("frame-*"))
+
+
+def components_of(run):
+    recorded = json.loads((run / "model.json").read_text())["components"]
+    return [(each["kind"], each["name"], each["plugin"]) for each in recorded]
+
+
+def test_each_package_passes_its_own_tests_which_train_its_recipe(installed):
+    root, environment = installed
+    folders = sorted(root.glob("frame-*/tests"))
+    command = [sys.executable, "-m", "pytest", "-q", f"--basetemp={root / 'runs'}", *folders]
+    result = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+    trained = {
+        each for file in root.glob("runs/**/metrics.json") for each in components_of(file.parent)
+    }
+    assert {(kind, f"my_{kind}", f"frame-my-{kind}") for kind in HOOKS} <= trained
+    assert {kind for kind, _, plugin in trained if plugin == "frame-edges"} == set(HOOKS)
+
+
+@pytest.mark.parametrize("recipe", ["adafreq", "dvit_daf_b"])
+def test_the_examples_selector_trains_in_both_methods_by_one_key(
+    installed, on_path, cli, quick, tmp_path, recipe
+):
+    on_path(installed[0] / "site")
+    assert cli("run", recipe, *quick, "model.selector=edge_energy", "--out", tmp_path).code == 0
+    assert ("selector", "edge_energy", "frame-edges") in components_of(tmp_path)
+    assert frame.load(tmp_path).metrics["test"]
+
+
+def test_the_packages_clash_with_nothing(installed, on_path, cli):
+    on_path(installed[0] / "site")
+    report = cli("plugins").out
+    assert "frame-my-loss 0.1.0: loss 1, recipe 1" in report
+    assert not any(word in report for word in ("BROKEN", "UNUSABLE", "CLASH"))
+
+
+def test_the_packages_use_public_names_alone(installed):
+    public = {f"frame.{name}" for name in (*frame.__all__, "testing")}
+    used = set()
+    for file in installed[0].glob("frame-*/**/*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Import):
+                used |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom | ast.Attribute):
+                used.add(getattr(node, "module", None) or ast.unparse(node))
+    ours = {".".join(n.split(".")[:2]) for n in used if n.startswith(("frame.", "frame_plugins"))}
+    assert "frame.Selection" in ours and ours <= public
+
+
+def test_generated_code_passes_the_linter(installed):
+    lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--line-length=100"]
+    subprocess.run([*lint, "--select=E,F", *installed[0].glob("frame-my-*")], check=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["frame-x", "--kind", "selecter"], "did you mean 'selector'?"),
+        (["my plugin"], "cannot name a plugin"),
+        (["frame-3d"], "cannot name a plugin"),
+        (["class"], "cannot name a plugin"),
+        (["torch"], "a package called torch is installed"),
+        (["frame-wildlife"], "is installed"),
+        (["frame-random"], "already offers the selector 'random'"),
+        (["frame-adafreq"], "already offers the recipe 'adafreq'"),
+        (["taken"], "already exists"),
+    ],
+)
+def test_a_name_that_would_do_harm_is_refused(cli, tmp_path, monkeypatch, arguments, message):
+    monkeypatch.chdir(tmp_path)
+    Path("taken").mkdir()
+    Path("taken/README.md").write_text("mine")
+    result = cli("new-plugin", *arguments)
+    assert result.code == 2 and message in result.err
+    assert sorted(map(str, Path().rglob("*"))) == ["taken", str(Path("taken/README.md"))]
