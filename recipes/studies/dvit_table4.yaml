@@ -11,10 +11,10 @@ variants:
   middle:
     model.backbone.name: facebook/dinov2-base
     profiles:
-      smoke: {model.backbone.name: test_vit2}
+      smoke: {model.backbone.name: vit_tiny_patch16_224}
       paper: {model.backbone.name: facebook/vit-mae-large}
   largest:
     model.backbone.name: facebook/dinov2-large
     profiles:
-      smoke: {model.backbone.name: test_vit4}
+      smoke: {model.backbone.name: vit_small_patch16_224}
       paper: {model.backbone.name: facebook/vit-mae-huge}

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, StrictInt, ValidationError
 
@@ -14,7 +14,7 @@ Name = Annotated[str, Field(min_length=1)]
 
 
 class _Keys(frame.Options):
-    format: Literal[1] = 1
+    format: Annotated[int, Field(ge=1, le=1)] = 1
     title: str | None = None
     recipe: Name | None = None
     seeds: Annotated[list[Seed], Field(min_length=1)] = Field(default=[0])
