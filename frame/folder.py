@@ -164,6 +164,8 @@ def _has_content(folder: Path) -> bool:
 def _flat(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in section.items():
         if isinstance(value, Mapping):
+            if prefix.startswith("augment.") or f"{prefix}{key}" in ("stages", "augment"):
+                yield f"{prefix}{key} (in order)", list(value)
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -1,0 +1,89 @@
+import kornia.augmentation as K
+import numpy as np
+import pytest
+import torch
+
+import frame
+from frame_plugins.augmentations.frequency import FFTHighPass, FFTMix
+
+
+def with_numpy(image, start=(0, 0), extent=(0, 0), magnitude=False):
+    """AdaFreq's equations 1 to 3, on the centred spectrum."""
+    grey = np.tensordot([0.299, 0.587, 0.114], image.double().numpy(), 1)
+    height, width = grey.shape
+    v, u = np.ogrid[:height, :width]
+    distance = np.hypot((v - height // 2) * 256 / height, (u - width // 2) * 256 / width)
+    spectrum = np.fft.fftshift(np.fft.fft2(grey))
+    mixed = spectrum * (1 - np.exp(-(distance**2) / (2 * 70**2)))
+    square = tuple(slice(int(a), int(a + b)) for a, b in zip(start, extent, strict=True))
+    mixed[square] = spectrum[square]
+    result = np.fft.ifft2(np.fft.ifftshift(mixed))
+    result = np.abs(result) if magnitude else result.real
+    return (result - result.min()) / np.ptp(result)
+
+
+@pytest.mark.parametrize("magnitude", [False, True])
+@pytest.mark.parametrize("size", [(32, 32), (31, 45), (256, 256)])
+def test_the_high_pass_and_the_mix_equal_numpy(size, magnitude):
+    torch.manual_seed(0)
+    images = torch.rand(6, 3, *size)
+    high = FFTHighPass(magnitude=magnitude)({"rgb": images})["rgb_hf"]
+    mix = FFTMix(magnitude=magnitude)
+    squares = mix.forward_parameters(images.shape)
+    mixed = mix(images, params=squares)
+    for n, image in enumerate(images):
+        np.testing.assert_allclose(high[n, 0], with_numpy(image, magnitude=magnitude), atol=1e-4)
+        expected = with_numpy(image, squares["start"][n], squares["extent"][n], magnitude)
+        np.testing.assert_allclose(mixed[n, 1], expected, atol=1e-4)
+
+
+def test_the_square_covers_a_uniform_share_up_to_half_and_stays_inside():
+    torch.manual_seed(0)
+    squares = FFTMix().generate_parameters((5000, 3, 256, 256))
+    shares = (squares["extent"].prod(1) / 256**2).numpy()
+    np.testing.assert_allclose(
+        np.quantile(shares, [0, 0.25, 0.5, 1]), [0, 0.125, 0.25, 0.5], atol=0.01
+    )
+    assert (squares["start"] + squares["extent"]).max() == 256
+
+
+def test_they_work_alone_in_a_kornia_pipeline():
+    images = torch.rand(2, 3, 24, 24)
+    pipeline = K.AugmentationSequential(K.RandomHorizontalFlip(p=1), FFTHighPass())
+    np.testing.assert_allclose(pipeline(images)[0, 0], with_numpy(images[0].flip(2)), atol=1e-4)
+    assert K.AugmentationSequential(FFTMix())(images).shape == images.shape
+
+
+def test_the_filter_keeps_full_precision_under_autocast():
+    images = torch.rand(2, 3, 24, 24)
+    with torch.autocast("cpu", torch.bfloat16):
+        result = FFTHighPass()({"rgb": images})["rgb_hf"]
+    np.testing.assert_allclose(result[0, 0], with_numpy(images[0]), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("library", "geometry", "jitter"),
+    [
+        ("albumentations", {"D4": {}, "Affine": {"rotate": [-90, 90], "p": 1}}, "ColorJitter"),
+        (
+            "kornia",
+            {"RandomVerticalFlip": {}, "RandomRotation": {"degrees": 90, "p": 1}},
+            "ColorJitter",
+        ),
+    ],
+)
+def test_rgb_and_nir_get_the_same_geometry_and_both_take_jitter(library, geometry, jitter):
+    def build(transforms):
+        return frame.Registry().build("augmentation", {"use": library, "transforms": transforms})
+
+    rgb = torch.rand(4, 3, 32, 32)[0 if library == "albumentations" else slice(None)]
+    given = {"rgb": rgb, "nir": rgb[..., :1, :, :].clone()}
+    move = build(geometry)
+    results = [move(given) for _ in range(5)]
+    for moved in results:
+        torch.testing.assert_close(moved["nir"], moved["rgb"][..., :1, :, :])
+    assert not torch.equal(results[0]["rgb"], results[1]["rgb"])
+    jittered = build({jitter: {"brightness": [0.5, 0.6], "p": 1}})(given)
+    for key, image in given.items():
+        assert jittered[key].shape == image.shape
+        assert jittered[key].mean() < 0.8 * image.mean()

@@ -1,0 +1,27 @@
+import pytest
+import torch
+
+import frame
+
+
+def test_two_processes_train_two_stages_as_one_does_and_score_exactly_alike(toy):
+    # Plain SGD, under which a wrongly scaled gradient would show; Adam would hide it.
+    settings = ["train.optimizer.use=sgd", "train.accumulate=2", "train.eval_batch=5"]
+    one = toy(*settings, profile="staged")
+    two = toy(*settings, profile="staged", nproc=2)
+    torch.testing.assert_close(two.model.state_dict(), one.model.state_dict(), atol=1e-6, rtol=0)
+    assert two.metrics == two.evaluate()
+    assert {file.name for file in two.folder.iterdir()} == {f.name for f in one.folder.iterdir()}
+
+
+def test_a_dead_process_ends_the_job(toy, monkeypatch):
+    monkeypatch.setenv("TOY_SIGNAL", "SIGKILL 4 1")
+    with pytest.raises(frame.FrameError, match="all were stopped"):
+        toy(nproc=2)
+
+
+@pytest.mark.parametrize("recipe", ["adafreq", "dvit_daf_b"])
+def test_both_methods_train_in_two_processes(recipe, tmp_path):
+    run = frame.run(recipe, ["train.eval_batch=7"], profile="smoke", out=tmp_path, nproc=2)
+    assert run.metrics == run.evaluate()
+    assert (tmp_path / "report.html").exists()

@@ -1,0 +1,67 @@
+"""Every selector and fusion trains in the papers' methods, by changing one key."""
+
+import pytest
+import torch
+
+import frame
+
+SELECTORS = ["attention_topk", "learnable", "random", "block", "grid"]
+FUSIONS = ["concat", "add", "multiply", "dynamic_mlp", "daf_a", "daf_b"]
+CHANGES = [
+    *((r, f"model.selector.use={s}") for r in ("adafreq", "dvit_daf_b") for s in SELECTORS),
+    *(("dvit_daf_b", f"model.{at}_fusion.use={f}") for at in ("block", "late") for f in FUSIONS),
+    *(("dvit_daf_b", f"model.late_fusion={{use: dynamic_mlp, variant: {v}}}") for v in "AB"),
+    ("dvit_daf_b", "model.share_fusion=true"),
+]
+
+
+def train(recipe, out, *overrides, profile="smoke"):
+    return frame.run(recipe, ["observers=null", *overrides], profile=profile, out=out)
+
+
+@pytest.mark.parametrize(("recipe", "change"), CHANGES)
+def test_one_key_swaps_a_component_and_every_weight_then_learns(recipe, change, tmp_path):
+    # With no decay, a weight moves only if a gradient reaches it.
+    settings = (change, "train.optimizer.weight_decay=0")
+    before = train(recipe, tmp_path / "before", *settings, "train.epochs=0").model
+    after = train(recipe, tmp_path / "after", *settings, "train.epochs=1").model
+    pairs = zip(before.named_parameters(), after.parameters(), strict=True)
+    assert [name for (name, old), new in pairs if old.requires_grad and torch.equal(old, new)] == []
+
+
+def test_an_extra_attention_pass_blocks_no_gradient_under_autocast(tmp_path):
+    settings = ("model.selector=attention_topk", "train.precision=bf16")
+    settings += ("train.optimizer.weight_decay=0",)
+    runs = [train("dvit_daf_b", tmp_path / str(n), *settings, f"train.epochs={n}") for n in (0, 1)]
+    weights = [run.model.branches["rgb"].backbone.model.blocks[0].mlp.fc1.weight for run in runs]
+    assert not torch.equal(*weights)
+
+
+@pytest.mark.parametrize("recipe", ["adafreq", "dvit_daf_b"])
+def test_the_same_seed_gives_the_same_run_and_another_does_not(recipe, tmp_path):
+    runs = [train(recipe, tmp_path / str(n), f"seed={seed}") for n, seed in enumerate((3, 3, 4))]
+    weights = [(run.folder / "model.safetensors").read_bytes() for run in runs]
+    assert runs[0].metrics == runs[1].metrics
+    assert weights[0] == weights[1] != weights[2]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "profile"),
+    [
+        ("adafreq", "paper,authors"),
+        ("adafreq", "paper"),
+        ("baselines/vit", "paper"),
+        ("dvit_daf_a", "paper"),
+        ("dvit_daf_b", "paper"),
+    ],
+)
+def test_the_paper_profiles_take_a_step_at_a_small_batch(recipe, profile, capsys):
+    if recipe.startswith("dvit"):
+        small = ["data.observations=200", "train.sampler.batch_size=2", "train.accumulate=1"]
+    else:
+        small = ["data.individuals=12", "data.photos=6"]
+        small += ["train.sampler.identities=2", "train.sampler.per_identity=1"]
+    frame.check(recipe, small, profile=profile)
+    out, err = capsys.readouterr()
+    assert "Stage 'train' works" in out
+    assert "weights from the hub" in err
