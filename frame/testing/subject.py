@@ -113,7 +113,7 @@ def recipe_setting(recipe: Recipe, registry: Registry) -> Setting:
     batch = next(reader.batches([Order(rows)], device))
     with torch.no_grad():
         augmented = augment(batch)
-        outputs = {}
+        outputs: dict[str, Tensor] = {}
         for name in recipe.plan():  # A model's outputs may depend on the stage.
             for set_progress in progress_setters(parts.model):
                 set_progress(Progress(name, 0, 0.0))

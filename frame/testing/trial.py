@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -98,9 +98,7 @@ class Trial:
     def autocast(self, from_layers: bool) -> None:
         """A layer's output may be in either precision, and a loader's is float32."""
         for dtype in (torch.float32, torch.bfloat16) if from_layers else (torch.float32,):
-            inputs = tree_map_only(
-                Tensor, lambda x, to=dtype: x.to(to) if x.is_floating_point() else x, self._inputs()
-            )
+            inputs = tree_map_only(Tensor, partial(_in_precision, dtype), self._inputs())
             component = self._ready()
             with trying("autocast", f"bfloat16 autocast, on inputs in {dtype},"):
                 with torch.autocast("cpu", torch.bfloat16):
@@ -211,6 +209,10 @@ def _backward(output: Any) -> None:
     terms = [(x * torch.randn_like(x)).sum() for _, x in tensors(output) if x.requires_grad]
     if terms:
         torch.stack([term.float() for term in terms]).sum().backward()
+
+
+def _in_precision(dtype: torch.dtype, value: Tensor) -> Tensor:
+    return value.to(dtype) if value.is_floating_point() else value
 
 
 def _first(value: Any) -> Any:

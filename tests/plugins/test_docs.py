@@ -41,16 +41,16 @@ def test_the_tutorial_works_as_written(cli, pip_install, on_path, tmp_path, monk
         elif language == "yaml":
             Path("mine.yaml").write_text(code)
             assert frame.resolve("mine.yaml")["model"]["selector"]["use"] == "stripes"
-    assert frame.load(tmp_path / "first", plugins=[tmp_path / "centre.py"]).metrics["test"]
+    assert frame.load(tmp_path / "first", plugins=[tmp_path / "middle.py"]).metrics["test"]
 
 
 def test_the_tutorials_mistake_gives_the_message_that_it_shows(tmp_path):
     first = dict(reversed(blocks(TUTORIAL)))
-    (tmp_path / "centre.py").write_text(
+    (tmp_path / "middle.py").write_text(
         first["python"].replace('self.register_buffer("prior", ', "self.prior = (")
     )
     with pytest.raises(testing.BrokenPromise) as broken:
-        testing.assert_conforms("selector", "centre", plugins=[tmp_path / "centre.py"])
+        testing.assert_conforms("selector", "middle", plugins=[tmp_path / "middle.py"])
     assert str(broken.value).split() == first["text"].split()
 
 
