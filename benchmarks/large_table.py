@@ -76,7 +76,7 @@ def measure(path: Path) -> None:
     seconds = time.perf_counter() - start
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9  # Linux counts KiB.
     print(f"{path.name}: {len(data):,} rows, {data.facts['classes']:,} species,", end=" ")
-    print(f"{seconds:.1f} s, {peak:.2f} GB")
+    print(f"{seconds:.1f} s ({time.process_time():.1f} s of CPU), {peak:.2f} GB")
 
 
 def in_fresh_process(function: Callable[..., None], *arguments: object) -> None:

@@ -90,6 +90,11 @@ def test_every_faulty_row_has_its_reason(text, geotiff, opened):
         assert expected in reasons[row] if expected else row not in reasons
 
 
+def test_a_patch_above_the_limit_is_refused(tmp_path, survey, opened):
+    with pytest.raises(frame.FrameError, match="4096"):
+        opened(tmp_path, patch=5000)
+
+
 def test_a_table_with_no_usable_row_still_reports_them(text, opened):
     data = opened(text("t.csv", "lat,lon,species,rain", "-118,34,a,1", "-117,34,b,2"))
     assert (len(data), len(data.problems), len(data.audit())) == (0, 2, 0)

@@ -205,6 +205,13 @@ def test_tiles_of_a_variable_are_one_and_stacked_files_are_several(tmp_path, geo
     ]
 
 
+def test_a_map_of_predictions_is_no_variable(geotiff):
+    file = geotiff("oak.tif", np.ones((1, 4, 4), np.float32))
+    with rasterio.open(file, "r+") as raster:
+        raster.update_tags(TIFFTAG_SOFTWARE="frame")
+    assert not Rasters(file).variables
+
+
 def test_a_raster_with_no_crs_is_named_until_it_is_given_one(geotiff, patches):
     geotiff("a.tif", SCENE, crs=None)
     assert "data.tags.imagery.crs" in patches((9, 9), (20, 20)).problems[0].reason

@@ -84,6 +84,7 @@ class GeoTiff:
         self.scales = np.array(source.scales)
         self.offsets = np.array(source.offsets)
         self.descriptions: list[str] = [text or "" for text in source.descriptions]
+        self.software: str = source.tags().get("TIFFTAG_SOFTWARE", "")
         self.alpha: int | None = None
         self._interpretations = [each.name for each in source.colorinterp]
         self._has_mask_band = source.mask_flag_enums[0] == [MaskFlags.per_dataset]

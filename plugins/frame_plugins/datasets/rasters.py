@@ -40,6 +40,8 @@ class Rasters:
         for file in self.files:
             try:
                 raster = GeoTiff(file)
+                if raster.software == "frame":  # As a variable, it would give the answer away.
+                    raise BadRaster(file, "is a map of predictions")
                 found = raster.find_colours(bands)
             except BadRaster as error:
                 self._leave_out(file, error)
