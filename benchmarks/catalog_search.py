@@ -5,6 +5,8 @@ python benchmarks/catalog_search.py speed [--photos 100000]
 """
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -52,10 +54,9 @@ def accuracy(
         known, rest = halves(table, enrolled)
         known.to_csv(folder / "known.csv", index=False)
         rest[["path"]].to_csv(folder / "rest.csv", index=False)
-        start = time.perf_counter()
-        print(enroll(file, folder / "known.csv", model, (), ()))
-        print(identify(file, folder / "rest.csv", folder, settings, (), ()))
-        print(f"Both took {time.perf_counter() - start:.0f} s.")
+        with timed("Enrolling and identifying"):
+            print(enroll(file, folder / "known.csv", model, (), ()))
+            print(identify(file, folder / "rest.csv", folder, settings, (), ()))
         first = pd.read_csv(folder / "matches.csv", dtype=str).query("rank == '1'")
         results = {"first half": scores(first, truth, known)}
 
@@ -112,7 +113,7 @@ def scores(first: pd.DataFrame, truth: pd.Series, known: pd.DataFrame) -> pd.Ser
 
 
 @app.command()
-def speed(photos: int = 100_000, width: int = 384, queries: int = 20) -> None:
+def speed(photos: int = 100_000, width: int = 384, queries: int = 10) -> None:
     """Search a catalogue of random embeddings, each query planted near one of them.
 
     Only the shortlisted photos are given pictures, of simulated animals, to keep the file small.
@@ -145,22 +146,19 @@ def speed(photos: int = 100_000, width: int = 384, queries: int = 20) -> None:
         )
         catalog.name({f"photo-{row}": str(row // 10) for row in range(photos)}, "benchmark")
 
-        start = time.perf_counter()
-        named = catalog.sightings()
-        keys, names = [each.photo for each in named], [str(each.identity) for each in named]
-        stored = catalog.embeddings(keys)
-        print(f"Loading {photos:,} embeddings, once: {time.perf_counter() - start:.2f} s")
+        with timed(f"Loading {photos:,} embeddings, once"):
+            named = catalog.sightings()
+            keys, names = [each.photo for each in named], [str(each.identity) for each in named]
+            stored = catalog.embeddings(keys)
 
         def search(matcher: str, label: str, first_query: int = 0) -> list[str]:
             pairs = Pairs(catalog, frame.Registry().build("matcher", matcher))
             gallery = Gallery(keys, names, stored, pairs, shortlist=50)
-            start = time.perf_counter()
-            best = [
-                gallery.rank(f"photo-{photos + (at + first_query) % queries}", vector)[0].photo
-                for at, vector in enumerate(asked)
-            ]
-            print(f"{label}: {(time.perf_counter() - start) / queries:.3f} s a photo")
-            return best
+            with timed(f"{label}, for each photo", queries):
+                return [
+                    gallery.rank(f"photo-{photos + (at + first_query) % queries}", vector)[0].photo
+                    for at, vector in enumerate(asked)
+                ]
 
         found = search("none", "By embedding")
         hits = sum(photo == f"photo-{row}" for photo, row in zip(found, planted, strict=True))
@@ -168,6 +166,14 @@ def speed(photos: int = 100_000, width: int = 384, queries: int = 20) -> None:
         search("sift", "With SIFT, where no shortlisted photo has been described yet")
         # Other query photos for the same shortlists, so that no pair's result is stored.
         search("sift", "With SIFT, where their features are stored", first_query=1)
+
+
+@contextmanager
+def timed(label: str, count: int = 1) -> Iterator[None]:
+    clock, processor = time.perf_counter(), time.process_time()
+    yield
+    clock, processor = time.perf_counter() - clock, time.process_time() - processor
+    print(f"{label}: {clock / count:.3f} s, with {processor / count:.3f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ class Pairs:
     def __init__(self, catalog: Catalog, matcher: Matcher) -> None:
         self.catalog, self.matcher = catalog, matcher
         self._features = lru_cache(FEATURES_IN_MEMORY)(self._load_features)
+        self._unsaved: dict[str, bytes] = {}
 
     def points(self, photo: str, other: str) -> np.ndarray:
         """[M, 4], as `Matcher.match` gives them, and the same whichever photo is named first."""
@@ -29,7 +30,10 @@ class Pairs:
         """How many points `photo` shares with each of `others`."""
         counts = self.catalog.pairs(self.matcher.signature, photo)
         if fresh := {o: len(self.points(photo, o)) for o in others if o not in counts}:
-            self.catalog.keep_pairs(self.matcher.signature, photo, fresh)
+            with self.catalog.transaction():  # One commit, since each waits for the disk.
+                self.catalog.keep_pairs(self.matcher.signature, photo, fresh)
+                while self._unsaved:
+                    self.catalog.keep_features(self.matcher.signature, *self._unsaved.popitem())
             counts |= fresh
         return np.array([counts[other] for other in others], int)
 
@@ -40,5 +44,5 @@ class Pairs:
             stored = safetensors.numpy.save(
                 {name: np.ascontiguousarray(array) for name, array in described.items()}
             )
-            self.catalog.keep_features(self.matcher.signature, photo, stored)
+            self._unsaved[photo] = stored
         return safetensors.numpy.load(stored)
