@@ -47,8 +47,10 @@ class Picture:
         if self.outside.any():
             # Doubling the pixels gives a lone one an area to hatch.
             share = (self.outside / counts).filled(0).repeat(2, 0).repeat(2, 1)
-            style = {"colors": "none", "hatches": ["////"], "origin": "upper", "extent": box}
-            axes.contourf(share, [0.49, 2], **style).set(edgecolor=HATCH, linewidth=0)
+            hatched = axes.contourf(
+                share, [0.49, 2], colors="none", hatches=["////"], origin="upper", extent=box
+            )
+            hatched.set(edgecolor=HATCH, linewidth=0)
             label = "outside the training range"
             legend.append(Patch(fill=False, hatch="////", edgecolor=HATCH, label=label))
         if legend:
