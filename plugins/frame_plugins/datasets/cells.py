@@ -57,7 +57,8 @@ def numbers(
             )
         values = np.array([_number(cell, decimal or ".", small) for cell in cells], dtype=float)
         column = pd.Series(values[codes], table.index)
-    return column.astype(float).where(np.isfinite(column))
+    column = column.astype(float)
+    return column.mask(np.isinf(column)) if np.isinf(column).any() else column
 
 
 def _number(cell: str, decimal: str, small: bool) -> float:

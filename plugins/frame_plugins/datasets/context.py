@@ -46,7 +46,7 @@ class ContextEncoder:
 
     def encode(self, values: pd.DataFrame) -> np.ndarray:
         """[N, len(columns)] float32. A missing value is the training mean."""
-        context = np.empty((len(values), len(self.columns)), np.float32)
+        context = np.empty((len(values), len(self.columns)), np.float32, order="F")
         for name, known in self.statistics.items():
             standard = (values[name].to_numpy(float) - known["mean"]) / known["std"]
             context[:, self.columns.index(name)] = np.nan_to_num(standard)

@@ -28,6 +28,7 @@ def find_environment(table: pd.DataFrame, decimal: Decimal | None) -> tuple[list
     refused: list[str] = []
     species = pd.factorize(table["species"])[0]
     first_of_species = np.unique(species, return_index=True)[1][species]
+    repeats = first_of_species != np.arange(len(table))
     for name in table:
         if name in _OWN_COLUMNS or name.startswith("_"):
             continue
@@ -38,8 +39,9 @@ def find_environment(table: pd.DataFrame, decimal: Decimal | None) -> tuple[list
         words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
         about_record = _RECORD_WORDS.intersection(words) or name.lower() in _RECORD_NAMES
         # A code or trait of the species never differs between two of its rows.
-        pairs = known & known[first_of_species] & (first_of_species != np.arange(len(table)))
-        same = pairs.sum() >= 5 and (values == values[first_of_species])[pairs].all()
+        first = values[first_of_species]
+        pairs = known & repeats & ~np.isnan(first)
+        same = pairs.sum() >= 5 and not (pairs & (values != first)).any()
         of_species = same and np.nanmin(values) < np.nanmax(values)
         (refused if about_record or of_species else used).append(name)
     return used, refused
@@ -51,5 +53,7 @@ def read_environment(
     values = numbers(table, name, decimal)
     wrong = values.isna() & ~is_missing(table[name])
     reason = f"{literal(name)} '{{_cell}}' is no number, and counts as missing"
-    problems.flag(table.assign(_cell=table[name]), wrong, reason)
-    return values.mask(values.isin(UNDECLARED_NODATA) | (values.abs() > 1e38))
+    if wrong.any():
+        problems.flag(table.assign(_cell=table[name]), wrong, reason)
+    gaps = np.isin(values, UNDECLARED_NODATA) | (values.abs() > 1e38)
+    return values.mask(gaps) if gaps.any() else values

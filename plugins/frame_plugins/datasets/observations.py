@@ -258,8 +258,9 @@ class ObservationDataset(frame.Dataset):
                     f"{asker} the variable '{name}', and {path} has no such column or raster;"
                     f" {frame.suggest(name, [*spelt.values(), *mapped])}"
                 )
-            if gaps := int(table[name].isna().sum()):
-                frame.note(f"{name} is missing for {gaps:,} of {len(table):,} observations.")
+        counts = {name: table[name].isna().sum() for name in names}
+        if gaps := ", ".join(f"{name} {count:,}" for name, count in counts.items() if count):
+            frame.note(f"Missing values among {len(table):,} observations: {gaps}.")
         self._variables = names
 
     def _given(self, table: pd.DataFrame) -> pd.Series | None:
