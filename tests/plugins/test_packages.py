@@ -66,8 +66,10 @@ def test_the_packages_use_public_names_alone(installed):
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):
                 used |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom | ast.Attribute):
-                used.add(getattr(node, "module", None) or ast.unparse(node))
+            elif isinstance(node, ast.ImportFrom):
+                used.add(node.module)
+            elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+                used.add(ast.unparse(node))
     ours = {".".join(n.split(".")[:2]) for n in used if n.startswith(("frame.", "frame_plugins"))}
     assert "frame.Selection" in ours and ours <= public
 
