@@ -153,8 +153,8 @@ def _probe(parts: Assembly, name: str, stage: Train, rows: list[int]) -> Batch:
 
 def _idle_patterns(parts: Assembly) -> Iterator[Fault]:
     names = [name for name, _ in parts.objective.named_parameters()]
-    stages = {("stages", name): stage for name, stage in parts.recipe.stages.items()}
-    for keys, stage in {("train",): parts.recipe.train, **stages}.items():
+    stages = [(("stages", name), stage) for name, stage in parts.recipe.stages.items()]
+    for keys, stage in [(("train",), parts.recipe.train), *stages]:
         for pattern in stage.freeze or ():
             if not any(fnmatchcase(name, pattern) for name in names):
                 tops = {".".join(name.split(".")[:2]) + ".*" for name in names}

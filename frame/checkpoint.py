@@ -1,4 +1,4 @@
-"""Nested state in one safetensors file, which holds no pickle and is written whole or not at all."""
+"""Nested state in one safetensors file, with no pickle, written whole or not at all."""
 
 import json
 from pathlib import Path

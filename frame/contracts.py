@@ -38,7 +38,7 @@ class Grid(NamedTuple):
 
 
 class Selection(NamedTuple):
-    index: Tensor
+    index: Tensor  # type: ignore[assignment]  # Hides `tuple.index`.
     """[B, K] int64: distinct patches to keep."""
     gate: Tensor | None = None
     """[B, K]: a bias on the attention paid to each, through which a selector learns."""

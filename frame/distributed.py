@@ -87,7 +87,7 @@ class _Join(torch.autograd.Function):
         return torch.cat(shares)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
         # Each process has the whole loss's gradient for its share. DDP averages; we want the sum.
         return gradient.chunk(world())[rank()] * world()
 

@@ -112,7 +112,7 @@ class Factory(Generic[T]):
         return {"x-frame-kind": schema["metadata"]["kind"]}
 
 
-def component_schema(kind: str, validate: Any, built: type) -> core_schema.CoreSchema:
+def component_schema(kind: str, validate: Any, built: type[Any]) -> core_schema.CoreSchema:
     dump = core_schema.plain_serializer_function_ser_schema(
         lambda value: value.dump() if isinstance(value, built) else value
     )

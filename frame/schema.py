@@ -182,7 +182,7 @@ def _wrong_references(source: Section) -> Iterator[Fault]:
         for key in ("losses", "augment"):
             names = stage.get(key) if isinstance(stage, Section) else None
             for name in names if isinstance(names, list) else ():
-                if str(name) not in (known := maps.get(key, {})):
+                if str(name) not in (known := list(maps.get(key, ()))):
                     yield (*keys, key), f"no '{name}' under `{key}`; {suggest(name, known)}"
 
 

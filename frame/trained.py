@@ -86,7 +86,7 @@ class Run:
         return evaluate(self.model, dataset, evaluator, **self._loading())
 
     def embed(self, path: str | Path, overrides: Overrides = ()) -> dict[str, np.ndarray]:
-        """The array `embedding`, and the samples' names under the dataset's word, such as `path`."""
+        """The array `embedding`, and the samples' names under the dataset's word, as `path`."""
         dataset = self.open(path, overrides)
         rows, embeddings = map(torch.cat, zip(*self._outputs(dataset, "embedding"), strict=True))
         names = dataset.table[dataset.id_column].to_numpy()[rows.numpy()].astype(str)

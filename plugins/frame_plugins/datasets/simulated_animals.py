@@ -47,7 +47,7 @@ def _photograph(coat: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     pose = cv2.getRotationMatrix2D(
         (SIDE / 2, SIDE / 2), rng.uniform(-20, 20), rng.uniform(0.8, 1.1)
     )
-    pose += rng.normal(0, [0.04, 0.04, 4], (2, 3))
+    pose = pose + rng.normal(0, [0.04, 0.04, 4], (2, 3))
     down, across = np.mgrid[:SIDE, :SIDE]
     sources = [a * across + b * down + c + 3 * smooth_noise(rng, (4, 4), SIDE) for a, b, c in pose]
     x, y = (each.astype(np.float32) for each in sources)

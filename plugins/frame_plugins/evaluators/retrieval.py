@@ -56,7 +56,7 @@ class Retrieval:
         if len(scores) < len(label):
             skipped = len(label) - len(scores)
             note(
-                f"{skipped} of {len(label)} queries in '{self.split}' have no match, and are skipped."
+                f"Skipped {skipped} of {len(label)} queries in '{self.split}', which have no match."
             )
         if not scores:
             return {}

@@ -60,7 +60,7 @@ class MultiBranch(nn.Module):
         self.context = None
         if block_fusion or late_fusion:
             self.context = ContextMLP(shapes["context"][0], **dict(context))
-        self.branches: Any = nn.ModuleDict()
+        self.branches = nn.ModuleDict()
         fusions = None
         for name in _present(branches, shapes, restoring):
             trunk = backbone_for(backbone, shapes[name])
@@ -75,8 +75,10 @@ class MultiBranch(nn.Module):
             self.branches[name] = _Branch(trunk, selector, fusions)
         if selector:
             self.grid = trunk.grid
-        width = sum(branch.backbone.width for branch in self.branches.values())
-        self.late_fusion = late_fusion and late_fusion(width=width, context_width=context.width)
+        width = trunk.width * len(self.branches)
+        self.late_fusion = (
+            late_fusion(width=width, context_width=context.width) if late_fusion else None
+        )
         self.head = head(width=getattr(self.late_fusion, "out_width", width))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -101,7 +103,7 @@ class _Branch(nn.Module):
         if selector:
             require_tokens(backbone, "selector")
         self.backbone, self.fusions = backbone, fusions
-        self.selector = selector and selector(grid=backbone.grid, width=backbone.width)
+        self.selector = selector(grid=backbone.grid, width=backbone.width) if selector else None
 
     def forward(self, image: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor | None]:
         if self.selector is None and self.fusions is None:

@@ -37,7 +37,7 @@ def sgd(
     """SGD with momentum, on the parameters that match `only`.
 
     Each takes the `lr` and `weight_decay` of the first of `groups` that it matches; a rate of 0
-    leaves it out. Vectors, such as biases, norms and a mask's scores, decay only if a group says so.
+    leaves it out. Vectors, such as biases and a mask's scores, decay only if a group says so.
     """
     return torch.optim.SGD(
         _grouped(parameters, lr, weight_decay, groups, only), momentum=momentum, fused=True

@@ -9,7 +9,7 @@ from frame import Fraction, Grid, Selection
 
 
 class _Mask(nn.Module):
-    """Draws a mask for each training sample, and evaluates with one that is saved with the model."""
+    """Draws a mask for each training sample, and evaluates with one saved with the model."""
 
     fixed: Tensor
 
