@@ -15,7 +15,6 @@ from frame.checkpoint import save_tensors
 from frame.contracts import Event
 from frame.dataset import Dataset
 from frame.engine import Trainer
-from frame.errors import FrameError
 from frame.files import write_table, write_text
 from frame.notes import keeping_notes, note
 from frame.opening import open_dataset, tell_problems
