@@ -18,10 +18,11 @@ from frame.errors import FrameError
 from frame.factory import Factory, validate_component
 from frame.hardware import choose_device
 from frame.inference import evaluate, infer
+from frame.notes import note
 from frame.opening import choose_dataset, open_dataset, tell_problems
 from frame.recipe import Overrides, compose
 from frame.registry import Registry
-from frame.yaml_reader import read_yaml
+from frame.yaml_reader import Section, read_yaml
 
 
 class Run:
@@ -62,6 +63,8 @@ class Run:
     ) -> Dataset:
         """The data at `path`, or else the run's own, prepared as it was in training."""
         recipe = compose(self.registry, self.folder / files.RECIPE, overrides, data=path)
+        if path is not None and Path(path).absolute() != Path(self.recipe["data"].get("path", "")):
+            _forget_files(recipe["data"])
         try:
             choose_dataset(self.registry, recipe["data"])
         except FrameError as error:
@@ -140,6 +143,14 @@ class Run:
                 if each["plugin"] not in present and f"{each['name']}'" in str(error)
             ]
             raise FrameError("\n".join(advice) or str(error)) from error
+
+
+def _forget_files(data: Section) -> None:
+    """Other files that the run's recipe names belong to its own data, and not to new data."""
+    for key, value in list(data.items()):
+        if data.origins[key].layer == 0 and isinstance(value, str) and Path(value).is_absolute():
+            note(f"The run's data.{key} ({value}) is not used here; give it again if it applies.")
+            del data[key]
 
 
 def load(folder: str | Path, *, plugins: Iterable[str | Path] = ()) -> Run:

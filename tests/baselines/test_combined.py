@@ -120,3 +120,10 @@ def test_a_folder_of_data_sets_is_not_taken_for_a_folder_of_animals(herds):
 def test_a_wrong_option_is_named(herds, options, message):
     with pytest.raises(frame.FrameError, match=message):
         combined(herds, **options)
+
+
+def test_a_source_scored_alone_leaves_out_the_animals_that_were_trained_on(trained, herds):
+    alone = trained.open(herds / "seals", purpose="evaluate").table
+    scored = set("seals/" + alone.loc[alone["split"] == "test", "identity"])
+    assert any(label.startswith("seals/") for label in trained.facts["labels"])
+    assert not scored & set(trained.facts["labels"])

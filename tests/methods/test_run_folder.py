@@ -78,3 +78,15 @@ def test_data_for_the_other_task_is_named_as_such(real_data, cli):
     result = cli("run", "adafreq", "--data", real_data / "trees")
     assert result.code == 2
     assert "for the task 'species'" in result.err
+
+
+def test_new_data_is_read_with_its_own_rasters_and_not_the_runs(tmp_path, capsys):
+    for seed in (0, 1):
+        write_landscape(tmp_path / str(seed), observations=120, seed=seed)
+    settings = [f"data.rasters={tmp_path / '0'}", "observers=null", "train.epochs=0"]
+    run = frame.run(
+        "dvit_daf_b", settings, data=tmp_path / "0", profile="smoke", out=tmp_path / "r"
+    )
+    own = frame.open_data(tmp_path / "1", task="species", size=64)
+    assert run.open(tmp_path / "1")[0]["rgb"].equal(own[0]["rgb"])
+    assert "data.rasters" in capsys.readouterr().err

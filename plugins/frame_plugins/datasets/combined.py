@@ -181,6 +181,8 @@ def _fit(training: pd.DataFrame) -> dict[str, Any]:
     return {
         "labels": labels,
         "classes": len(labels),
+        # So that scoring one source alone still leaves out the animals that were trained on.
+        "names_in_sources": sorted({label.partition("/")[2] for label in labels}),
         "cameras": len(cameras),
         "camera_names": cameras,
         "domains": len(domains),

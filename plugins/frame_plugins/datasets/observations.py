@@ -98,9 +98,6 @@ class ObservationDataset(frame.Dataset):
 
         if not path.exists():
             raise frame.FrameError(f"no such file or folder: {path}")
-        if fitted and rasters and not rasters.exists():
-            frame.note(f"The run's rasters are no longer at {rasters}; those of the data are used.")
-            rasters = None
         rasters = rasters or self.raster_folder(path)
         self.rasters = Rasters(rasters, bands, tags) if rasters else None
         table = self.list_rows(path)

@@ -17,36 +17,32 @@ class NoSuchPhoto(Exception):
 
 
 class PhotoFinder:
-    """Finds a photo under the first of `roots` that has it, by a path typed on any system."""
+    """Finds a photo under `root`, by a path typed on any system."""
 
-    def __init__(self, roots: list[Path]) -> None:
-        self.roots = roots
+    def __init__(self, root: Path) -> None:
+        self.root = root
 
     def find(self, path: str) -> Path:
         if re.match(r"[a-zA-Z][\w+.-]+://", path):
             raise NoSuchPhoto("is a URL, which is never fetched; download it and give its path")
         path = path.replace("\\", "/")
-        places = [root / path for root in self.roots]
-        if exact := next(filter(_is_file, places), None):
-            return exact
+        if _is_file(self.root / path):
+            return self.root / path
         # Windows and macOS ignore letter case, and a bare name may lie in any folder.
         found = self._by_name.get(_folded(Path(path).name), [])
         if "/" in path:
-            found = [file for file in found if _folded(file) in map(_folded, places)]
+            found = [file for file in found if _folded(file) == _folded(self.root / path)]
         if len(found) > 1:
             raise NoSuchPhoto(f"may be {found[0]} or {found[1]}; give its folder too")
         if not found:
-            raise NoSuchPhoto(f"not found under {self.roots[0].name}/")
+            raise NoSuchPhoto(f"not found under {self.root.name}/")
         return found[0]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
-        files: dict[str, list[Path]] = {}
-        for root in reversed(self.roots):
-            under_root = defaultdict(list)
-            for file in walk(root, PHOTO_SUFFIXES, SEARCH_DEPTH):
-                under_root[_folded(file.name)].append(file)
-            files |= under_root
+        files = defaultdict(list)
+        for file in walk(self.root, PHOTO_SUFFIXES, SEARCH_DEPTH):
+            files[_folded(file.name)].append(file)
         return files
 
 

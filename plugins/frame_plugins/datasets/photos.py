@@ -72,12 +72,7 @@ class PhotoDataset(frame.Dataset):
         if table.empty and not self.problems:
             raise frame.FrameError(f"{path} lists no photos")
         table = self._tidied(table.reset_index(drop=True), date_order)
-        # A trained run brings its own `root` and `boxes`, which may not be meant for this data.
-        roots = [folder] if not root else [folder, root] if fitted else [root]
-        table = self._with_files(table, PhotoFinder(roots))
-        if fitted and boxes and not boxes.exists():
-            frame.note(f"The run was trained with the boxes in {boxes}, which is not there.")
-            boxes = None
+        table = self._with_files(table, PhotoFinder(root or folder))
         if detections := boxes or self.find_boxes(path):
             every_animal = purpose == "predict"
             table = with_detections(table, detections, min_confidence, every_animal, self.problems)
@@ -94,7 +89,7 @@ class PhotoDataset(frame.Dataset):
         elif purpose == "train":
             splits = training_splits(table, split_by, val, test, seed, self.problems)
         else:
-            trained = fitted["labels"] if fitted else []
+            trained = [*fitted["labels"], *fitted.get("names_in_sources", ())] if fitted else []
             splits = evaluation_splits(table, split_by, seen, trained, self.problems)
 
         if "bbox" not in table and table[BOX].notna().any():

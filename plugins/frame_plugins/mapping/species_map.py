@@ -92,6 +92,7 @@ def _geotiff(file: Path, cells: Cells, dtype: str, nodata: float, name: str) -> 
         rasterio.open(scratch, "w", "GTiff", dtype=dtype, nodata=nodata, **layout) as raster,
     ):
         raster.set_band_description(1, name)
+        raster.update_tags(TIFFTAG_SOFTWARE="frame")  # Or else a later run reads it as a variable.
         yield raster
 
 
