@@ -24,21 +24,22 @@ def compose(
 ) -> Section:
     """The merged recipe, not yet validated. `profile` may name several, with commas between."""
     file = locate(registry, recipe, Path())
-    layers = list(_lineage(registry, file, ()))
-    profiles = [_profiles_of(layer) for layer in layers]
+    # Each layer has the generation of the file that it is in, counted from the first ancestor.
+    layers = list(enumerate(_lineage(registry, file, ())))
+    profiles = [_profiles_of(layer) for _, layer in layers]
     for name in profile.split(",") if profile else ():
         known = {"default"}.union(*profiles)
         if name not in known:
             raise FrameError(f"{file}: no profile '{name}'; {suggest(name, known)}")
-        layers += [each[name] for each in profiles if each.get(name)]
+        layers += [(number, each[name]) for number, each in enumerate(profiles) if each.get(name)]
     if data is not None:
-        layers.append(_nested("data.path", str(data), "--data"))
-    layers += _override_layers(overrides)
+        layers.append((len(profiles), _nested("data.path", str(data), "--data")))
+    layers += [(len(profiles), layer) for layer in _override_layers(overrides)]
 
     merged = Section()
     merged.put("name", file.stem, Origin(str(file), file.parent))
-    for number, layer in enumerate(layers):
-        _merge(merged, layer, number)
+    for number, (generation, layer) in enumerate(layers):
+        _merge(merged, layer, number, generation)
     return merged
 
 
@@ -117,11 +118,15 @@ def _nested(dotted: str, value: Any, place: str) -> Section:
     return layer
 
 
-def _merge(base: Section, layer: Section, number: int) -> None:
+def _merge(base: Section, layer: Section, number: int, generation: int) -> None:
     """Maps merge, other values replace, and null deletes. A bare name stands for `{use: name}`."""
     if "use" in layer and "use" in base and layer["use"] != base["use"]:
-        base.leftovers = set(base)
+        base.leftovers, base.replaced["use"] = set(base), generation
+    # An ancestor's profile comes late, and may speak of a component that has since gone.
+    outdated = {key for key, when in base.replaced.items() if when > generation}
     for key, value in layer.items():
+        if key in outdated and key not in base:
+            continue
         origin, old = layer.origins[key]._replace(layer=number), base.get(key)
         if isinstance(value, str) and isinstance(old, Section) and "use" in old:
             value = _component(value, origin)
@@ -129,9 +134,11 @@ def _merge(base: Section, layer: Section, number: int) -> None:
             if isinstance(old, str):
                 old = _component(old, base.origins[key])
             merged = old if isinstance(old, Section) else Section()
-            _merge(merged, value, number)
+            _merge(merged, value, number, generation)
             base.put(key, merged, origin)
         elif value is None and key in base:
+            if isinstance(old, Section) and "use" in old:
+                base.replaced[key] = generation
             del base[key]
         elif value is None:
             if key not in base.origins:
@@ -139,6 +146,8 @@ def _merge(base: Section, layer: Section, number: int) -> None:
             base.origins[key] = origin
         else:
             base.put(key, value, origin)
+        if "use" in outdated:
+            base.leftovers.add(key)
 
 
 def _component(name: str, origin: Origin) -> Section:

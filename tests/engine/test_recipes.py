@@ -36,6 +36,12 @@ def test_changing_use_drops_only_the_options_that_the_new_component_lacks(key):
         frame.resolve("dvit_daf_b", [f"{key}=add", "model.block_fusion.rank=5"])
 
 
+@pytest.mark.parametrize(("written", "expected"), [("add", {"use": "add"}), ("null", None)])
+def test_an_ancestors_profile_spares_a_component_that_was_replaced(written, expected, tmp_path):
+    file = write(tmp_path, f"extends: dvit_daf_b\nmodel: {{block_fusion: {written}}}")
+    assert frame.resolve(file, profile="smoke")["model"].get("block_fusion") == expected
+
+
 def test_numbers_mean_what_people_mean(tmp_path):
     file = write(tmp_path, "a: 1e-3\nb: 010\nc: no\nd: 2026-01-01\ne: 1_000\nf: -.5")
     expected = {"a": 0.001, "b": "010", "c": "no", "d": "2026-01-01", "e": 1000, "f": -0.5}
