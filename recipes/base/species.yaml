@@ -1,18 +1,16 @@
 # What the species methods share: data, augmentation, optimiser and protocol.
 format: 1
 seed: 0
-data: {use: simulated_species, patch: 64, size: 112}
+data: {use: simulated_species, patch: 64, size: 56}
 augment:
   patch:
     use: albumentations
     transforms:
       D4: {p: 1}
-      RandomBrightnessContrast: {brightness_limit: 0.1, contrast_limit: 0.1, p: 0.5}
 model:
   use: multi_branch
   branches: [rgb, nir]
-  backbone: {use: timm, name: facebook/dinov2-small, blocks: 4}
-  context: {dropout: 0.1}
+  backbone: {use: timm, name: facebook/dinov2-small}
 losses:
   species: {use: focal, inputs: [logits, label]}
 train:
@@ -20,9 +18,9 @@ train:
   sampler: {use: shuffle, batch_size: 32, batches: 40}
   optimizer:
     use: adamw
-    lr: 1e-3
+    lr: 5e-4
     groups:
-      backbone: {lr: 5e-5}
+      backbone: {lr: 3e-5}
   schedule: {use: cosine, warmup: 0.1}
   clip_norm: 1
 evaluator: {use: classification}
@@ -46,9 +44,9 @@ profiles:
         transforms:
           # The paper's random crop and rotation.
           Affine: {rotate: [-45, 45], translate_percent: [-0.07, 0.07], border_mode: 2, p: 1}
+          RandomBrightnessContrast: {brightness_limit: 0.1, contrast_limit: 0.1, p: 0.5}
     model:
-      backbone: {name: facebook/vit-mae-base, blocks: null}
-      context: {dropout: 0.5}
+      backbone: {name: facebook/vit-mae-base}
     train:
       epochs: 800
       sampler: {batch_size: 128, batches: null}

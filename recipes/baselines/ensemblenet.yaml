@@ -1,7 +1,7 @@
 # EnsembleNet: the product of an image and a context classifier, which train apart.
 extends: ../base/species.yaml
 model:
-  head: {use: ensemblenet, context: {dropout: 0.1}}
+  head: {use: ensemblenet}
 losses:
   species: {inputs: [image_logits, label]}
   context: {use: focal, inputs: [context_logits, label]}
@@ -9,5 +9,3 @@ losses:
 profiles:
   smoke:
     model: {head: {context: {width: 32, blocks: 1}}}
-  paper:
-    model: {head: {context: {dropout: 0.5}}}

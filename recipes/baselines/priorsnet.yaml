@@ -1,7 +1,7 @@
 # PriorsNet: the image's probabilities times a prior on presence, which trains apart.
 extends: ../base/species.yaml
 model:
-  head: {use: priorsnet, context: {dropout: 0.1}}
+  head: {use: priorsnet}
 losses:
   species: {inputs: [image_logits, label]}
   # A batch is a shuffled draw of training contexts, so it serves as the background too.
@@ -10,5 +10,3 @@ losses:
 profiles:
   smoke:
     model: {head: {context: {width: 32, blocks: 1}}}
-  paper:
-    model: {head: {context: {dropout: 0.5}}}

@@ -5,6 +5,5 @@ AUGMENTATIONS = {
     "kornia": "frame_plugins.augmentations.per_batch:Kornia",
     "fft_highpass": "frame_plugins.augmentations.frequency:FFTHighPass",
     "fft_mix": "frame_plugins.augmentations.frequency:FFTMix",
-    "noise": "frame_plugins.augmentations.noise:Noise",
     "haar_quantise": "frame_plugins.augmentations.haar:HaarQuantise",
 }
