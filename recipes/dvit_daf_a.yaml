@@ -2,7 +2,7 @@
 extends: base/species.yaml
 model:
   selector: {use: learnable, keep: 0.25, speed: 200}
-  block_fusion: {use: daf_a, rank: 32}
+  block_fusion: {use: daf_a, rank: 16}
 
 profiles:
   smoke:
