@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint
 
 demo: .venv/.installed
 	$(BIN)/frame run recipes/dvit_daf_b.yaml
@@ -13,10 +13,6 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-
-benchmarks: .venv/.installed-dev
-	$(BIN)/pip install -q -r benchmarks/requirements.txt
-	$(BIN)/python benchmarks/all.py
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
