@@ -1,7 +1,7 @@
 # What the species methods share: data, augmentation, optimiser and protocol.
 format: 1
 seed: 0
-data: {use: simulated_species, patch: 64, size: 56}
+data: {use: simulated_species, patch: 48, size: 84}
 augment:
   patch:
     use: albumentations
@@ -10,7 +10,7 @@ augment:
 model:
   use: multi_branch
   branches: [rgb, nir]
-  backbone: {use: timm, name: facebook/dinov2-small}
+  backbone: {use: timm, name: facebook/dinov2-small, blocks: 8}
 losses:
   species: {use: focal, inputs: [logits, label]}
 train:
@@ -29,7 +29,7 @@ observers:
 
 profiles:
   smoke:
-    data: {size: 64, observations: 200}
+    data: {patch: 64, size: 64, observations: 200}
     model:
       backbone: {name: test_vit, weights: random, blocks: 2}
       context: {width: 32, blocks: 1}
@@ -46,7 +46,7 @@ profiles:
           Affine: {rotate: [-45, 45], translate_percent: [-0.07, 0.07], border_mode: 2, p: 1}
           RandomBrightnessContrast: {brightness_limit: 0.1, contrast_limit: 0.1, p: 0.5}
     model:
-      backbone: {name: facebook/vit-mae-base}
+      backbone: {name: facebook/vit-mae-base, blocks: null}
     train:
       epochs: 800
       sampler: {batch_size: 128, batches: null}

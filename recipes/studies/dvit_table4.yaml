@@ -1,4 +1,4 @@
-# The default size compares DINOv2's three sizes.
+# The default size compares DINOv2's three sizes, cut to the recipe's blocks.
 format: 1
 title: "DViT, Table 4: backbones"
 recipe: dvit_daf_b
