@@ -19,6 +19,5 @@ profiles:
   smoke: &no_network
     data: {size: 8}
     augment: null
-    model: {backbone: null, context: null}
     train: *count
   paper: *no_network

@@ -70,9 +70,12 @@ def test_an_unseen_source_keeps_its_own_test_split(herds, tmp_path):
     assert set(data.table["source"][data.splits()["train"]]) == {"cows"}
 
 
-def test_the_run_scores_and_embeds_an_ordinary_folder(trained, herds):
+def test_the_run_scores_and_embeds_an_ordinary_folder(trained, herds, tmp_path):
     run = frame.load(trained.folder)
-    assert run.evaluate(herds / "zebras")["test"] == pytest.approx(run.metrics["unseen/zebras"])
+    # Under the names that the trained animals have too, these would be left out of the score.
+    table = shutil.copytree(herds / "zebras", tmp_path / "zebras") / "metadata.csv"
+    table.write_text(table.read_text().replace(",simulated-", ",zebra-"))
+    assert run.evaluate(table)["test"] == pytest.approx(run.metrics["unseen/zebras"])
     listed = pd.read_csv(herds / "zebras/metadata.csv")["path"]
     assert list(run.embed(herds / "zebras")["path"]) == list(listed)
 

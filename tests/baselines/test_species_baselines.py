@@ -58,7 +58,7 @@ def test_each_baseline_trains_and_scores_the_same_once_loaded(name, tmp_path):
 @pytest.mark.parametrize("name", BASELINES)
 def test_each_baseline_has_a_default_and_a_paper_size(name):
     default, paper = (frame.resolve(f"baselines/{name}", profile=p) for p in (None, "paper"))
-    assert (default["data"]["patch"], paper["data"]["patch"]) == (64, 224)
+    assert (default["data"]["patch"], paper["data"]["patch"]) == (48, 224)
 
 
 @pytest.mark.parametrize(

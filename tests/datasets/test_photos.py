@@ -202,7 +202,7 @@ def test_the_audit_finds_copies_even_when_saved_again(tmp_path, herd, picture, t
     ]
 
 
-def test_a_run_looks_beside_new_data_before_its_own_root(
+def test_a_given_root_is_the_only_place_that_photos_are_looked_for(
     tmp_path, herd, photos, text, opened, reopened
 ):
     table = text("lists/t.csv", "path,identity", *(f"{path},{path[0]}" for path in herd))
@@ -211,7 +211,7 @@ def test_a_run_looks_beside_new_data_before_its_own_root(
     new = reopened(
         trained, text("new/t.csv", "path", "a/a0.jpg", "a/a1.jpg"), "predict", root=tmp_path
     )
-    assert [new.file(0), new.file(1)] == [tmp_path / "new/a/a0.jpg", tmp_path / "a/a1.jpg"]
+    assert [new.file(0), new.file(1)] == [tmp_path / "a/a0.jpg", tmp_path / "a/a1.jpg"]
 
 
 def test_a_folder_with_bad_files_trains_and_embeds(
