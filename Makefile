@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmark
 
 demo: .venv/.installed
 	$(BIN)/frame run recipes/dvit_daf_b.yaml
@@ -14,6 +14,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# make benchmark DATA=FOLDER, where FOLDER holds zebras/ and trees/. ONLY=NAME runs one script.
+benchmark: .venv-rivals/.installed
+	.venv-rivals/bin/python benchmarks/all.py $(DATA) $(ONLY)
+
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e .
@@ -23,4 +27,14 @@ lint: .venv/.installed-dev
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/pip install -q -e '.[dev]'
 	$(BIN)/pip install -q --no-deps fastreid==1.4.0
+	touch $@
+
+# The rivals get an environment of their own, which borrows torch and frame from .venv.
+SITE := -c 'import site; print(site.getsitepackages()[0])'
+.venv-rivals/.installed: benchmarks/requirements.txt .venv/.installed-dev
+	$(PYTHON) -m venv .venv-rivals
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" \
+		> "$$(.venv-rivals/bin/python $(SITE))/frame.pth"
+	.venv-rivals/bin/pip install -q -r benchmarks/requirements.txt
+	.venv-rivals/bin/pip install -q --no-deps wildlife-tools==0.0.9
 	touch $@

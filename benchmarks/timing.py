@@ -8,6 +8,7 @@ import torch
 
 
 def seconds(work: Callable[[], object]) -> float:
+    time.sleep(0.2)  # The threads of the last library to work spin for a while, and steal cores.
     started = time.perf_counter()
     work()
     if torch.cuda.is_available():

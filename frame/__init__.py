@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from frame.dataset import Dataset, Problem, Purpose, Unreadable
     from frame.factory import Factory, Fraction, Options, use
     from frame.files import atomic, unguard, write_table
+    from frame.folder import recipe_changes
     from frame.inference import infer
     from frame.launch import run
     from frame.objective import Objective
@@ -83,6 +84,7 @@ __all__ = [
     "note",
     "open_data",
     "read_yaml",
+    "recipe_changes",
     "resolve",
     "run",
     "suggest",
@@ -97,6 +99,7 @@ _HOMES = {
     "dataset": ("Dataset", "Problem", "Purpose", "Unreadable"),
     "factory": ("Factory", "Fraction", "Options", "use"),
     "files": ("atomic", "unguard", "write_table"),
+    "folder": ("recipe_changes",),
     "inference": ("infer",),
     "launch": ("run",),
     "objective": ("Objective",),

@@ -42,7 +42,8 @@ class Assembly:
     def sampler(self, stage: Train) -> Sampler:
         table = self.dataset.table.iloc[self.rows].reset_index(drop=True)
         labels = table.get(self.dataset.label_column, pd.Series(0, table.index))
-        return stage.sampler(**self.offered, table=table, targets=pd.factorize(labels)[0])
+        targets = pd.factorize(labels.mask(labels == ""))[0]
+        return stage.sampler(**self.offered, table=table, targets=targets)
 
     def pipeline(self, stage: Train) -> tuple[Reader, Callable[[Batch], Batch]]:
         """The stage's reader, which augments samples, and the function that augments batches."""

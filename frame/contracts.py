@@ -41,7 +41,8 @@ class Selection(NamedTuple):
     index: Tensor  # type: ignore[assignment]  # Hides `tuple.index`.
     """[B, K] int64: distinct patches to keep."""
     gate: Tensor | None = None
-    """[B, K]: a bias on the attention paid to each, through which a selector learns."""
+    """[B, K]: a bias on the attention paid to each, through which a selector learns. Minus
+    infinity marks padding, for images that keep fewer than K."""
 
 
 class Encoded(NamedTuple):
@@ -101,14 +102,19 @@ class TokenBackbone(Backbone, Protocol):
         patches: Tensor,
         gate: Tensor | None = None,
         inject: Inject | None = None,
+        class_only: bool = False,
     ) -> Encoded:
-        """Run the blocks on any subset [B, K, D] of the patches."""
+        """Run the blocks on any subset [B, K, D] of the patches.
+
+        With `class_only`, the caller will not read `patches`, so work on them may be left out.
+        """
 
 
 class Selector(Protocol):
     """A module that picks among patches [B, N, D]. Offered `grid` and `width`.
 
-    `attention()` gives [B, N], and may cost a pass through the backbone.
+    `attention()` gives [B, N], and may cost a pass through the backbone. With an attribute such
+    as `reads = ("context",)`, those entries of the batch follow as further arguments.
     """
 
     def __call__(self, patches: Tensor, attention: Callable[[], Tensor]) -> Selection: ...
@@ -142,7 +148,10 @@ class Loss(Protocol):
 
 
 class Sampler(Protocol):
-    """Orders an epoch. Offered `table`, the training rows, and `targets`, their class numbers."""
+    """Orders an epoch. Offered `table`, the training rows, and `targets`, their class numbers.
+
+    A row with no label has the target -1.
+    """
 
     def __len__(self) -> int:
         """The number of batches in every epoch."""
@@ -162,7 +171,7 @@ class Schedule(Protocol):
 
 
 class Evaluator(Protocol):
-    """Scores one split, and is built anew for the next. Offered the dataset's `table`."""
+    """Scores one `split`, and is built anew for the next. Offered the `dataset` and its `table`."""
 
     def update(self, outputs: dict[str, Tensor], batch: Batch) -> None: ...
 

@@ -221,6 +221,8 @@ def faults_of(error: ValidationError) -> list[Fault]:
         elif each["type"] == "literal_error":
             choices = each["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
             text = f"no value {each['input']!r}; {suggest(each['input'], choices)}"
+            if each["input"] in choices:
+                text = f"write {each['input']} without quotes"
         elif each["type"] in ("model_type", "dict_type"):
             text = f"should be a map of keys, not {each['input']!r}"
         elif each["type"] not in ("frame", "value_error"):

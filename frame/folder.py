@@ -27,7 +27,7 @@ SPLIT, HISTORY, CHECKPOINT = "split.csv", "history.csv", "resume.safetensors"
 SKIPPED, NOTES = "skipped.csv", "notes.txt"
 
 # A resumed run may differ in these, which change nothing that it learns from.
-_FREE_KEYS = re.compile(r"data\.path|observers\..*|train\.(workers|checkpoint_minutes|device)")
+_FREE_KEYS = re.compile(r"data\.path|observers\b.*|train\.(workers|checkpoint_minutes|device)")
 
 
 def choose(name: str, out: str | Path | None, resume: bool) -> Path:
@@ -99,14 +99,18 @@ def begin(folder: Path, parts: Assembly) -> None:
 
 
 def require_same_recipe(folder: Path, recipe: dict[str, Any]) -> None:
-    old, new = dict(_flat(read_yaml(folder / RECIPE))), dict(_flat(recipe))
-    changes = [
-        f"  {key}: was {old.get(key)}, is now {new.get(key)}"
-        for key in old | new
-        if old.get(key) != new.get(key) and not _FREE_KEYS.fullmatch(key)
+    if changes := recipe_changes(read_yaml(folder / RECIPE), recipe):
+        lines = (f"  {change}" for change in changes)
+        raise FrameError("\n".join([f"cannot resume {folder}: the recipe has changed", *lines]))
+
+
+def recipe_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """A line for each difference between two resolved recipes that would change what is learnt."""
+    return [
+        f"{key}: was {was}, is now {now}"
+        for key, was, now in _differences(old, new, "")
+        if not _FREE_KEYS.fullmatch(key)
     ]
-    if changes:
-        raise FrameError("\n".join([f"cannot resume {folder}: the recipe has changed", *changes]))
 
 
 def read_card(folder: Path) -> dict[str, Any]:
@@ -161,11 +165,13 @@ def _has_content(folder: Path) -> bool:
     return folder.exists() and any(not each.name.startswith(ours) for each in folder.iterdir())
 
 
-def _flat(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in section.items():
-        if isinstance(value, Mapping):
-            if prefix.startswith("augment.") or f"{prefix}{key}" in ("stages", "augment"):
-                yield f"{prefix}{key} (in order)", list(value)
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
+def _differences(old: Any, new: Any, key: str) -> Iterator[tuple[str, Any, Any]]:
+    if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
+        if old != new:
+            yield key, old, new
+        return
+    # Order matters among stages, augmentations and an optimizer's groups.
+    if key and old.keys() == new.keys() and list(old) != list(new):
+        yield f"{key} (in order)", list(old), list(new)
+    for name in {**old, **new}:
+        yield from _differences(old.get(name), new.get(name), f"{key}.{name}".lstrip("."))

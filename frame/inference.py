@@ -63,7 +63,7 @@ def evaluate(
     for split, rows in dataset.splits().items():
         if split == "train" or only not in (None, split):
             continue
-        scorer = evaluator(table=dataset.table, split=split)
+        scorer = evaluator(dataset=dataset, table=dataset.table, split=split)
         for outputs, batch in infer(model, dataset, rows, **loading):
             scorer.update(outputs, batch)
         if scores := scorer.compute():

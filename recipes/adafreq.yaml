@@ -8,7 +8,8 @@ model:
 losses:
   view_identity: {use: cross_entropy, inputs: [view_logits, label]}
   view_triplet: {use: triplet, inputs: [view_feature, label]}
-  equilibrium: {use: equilibrium, inputs: [tokens, view_tokens], weight: 0.1, reduction: sum}
+  equilibrium:
+    {use: equilibrium, inputs: [tokens, view_tokens, present], weight: 0.1, reduction: sum}
 
 profiles:
   # Where the authors' released code differs from their paper: --profile paper,authors

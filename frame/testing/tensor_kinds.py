@@ -69,11 +69,14 @@ def check_selector(subject: Subject) -> None:
         kept = torch.ones_like(index, dtype=torch.float32) if gate is None else gate.float().exp()
         return kept.new_zeros(len(index), grid.size).scatter(1, index, kept)
 
+    build = partial(subject.build, grid=grid, width=width)
+    read = [subject.setting.batch[key] for key in getattr(build(), "reads", ())]
+    samples = len(read[0]) if read else SAMPLES
     trial = Trial(
-        partial(subject.build, grid=grid, width=width),
-        (torch.randn(SAMPLES, grid.size, width), torch.randn(SAMPLES, grid.size).softmax(1)),
+        build,
+        (torch.randn(samples, grid.size, width), torch.randn(samples, grid.size).softmax(1), *read),
         verify,
-        call=lambda selector, inputs: selector(inputs[0], lambda: inputs[1]),
+        call=lambda selector, inputs: selector(inputs[0], lambda: inputs[1], *inputs[2:]),
         meaning=weights,
     )
     _as_part_of_a_model(trial, from_layers=True)
@@ -186,3 +189,5 @@ def _require_tokens(backbone: TokenBackbone, image: Tensor) -> None:
     if not getattr(backbone, "training", False):
         what = "a gate of zeros and an `inject` that only attends must change nothing"
         require_same(backbone.encode(prefix, some).cls, encoded.cls, "tokens", what, 1e-3)
+        alone = backbone.encode(prefix, some, class_only=True).cls
+        require_same(alone, encoded.cls, "tokens", "`class_only` changes the class token", 1e-3)

@@ -12,18 +12,18 @@ augment:
       RandomBrightnessContrast: {p: 0.5}
 model:
   use: two_pass
-  backbone: {use: timm, name: facebook/dinov2-small}
+  backbone: {use: timm, name: facebook/dinov2-small, blocks: 8, frozen: 5}
 losses:
   identity: {use: cross_entropy, inputs: [logits, label]}
   triplet: {use: triplet, inputs: [feature, label]}
 train:
-  epochs: 10
+  epochs: 6
   sampler: {use: pk, identities: 8, per_identity: 4, batches: 10}
   optimizer:
     use: adamw
     lr: 1e-3
     groups:
-      backbone: {lr: 3e-5}
+      backbone: {lr: 3e-4}
   schedule: {use: cosine, warmup: 0.1}
 evaluator: {use: retrieval}
 observers:
@@ -33,7 +33,7 @@ profiles:
   smoke:
     data: {size: 64, individuals: 12, photos: 6}
     model:
-      backbone: {name: test_vit, weights: random}
+      backbone: {name: test_vit, weights: random, blocks: null, frozen: null}
     train:
       epochs: 2
       sampler: {identities: 4, per_identity: 2, batches: 3}
@@ -43,7 +43,7 @@ profiles:
     augment:
       photo: {transforms: {Rotate: null}}
     model:
-      backbone: {name: google/vit-base-patch16-224, drop_path: 0.1}
+      backbone: {name: google/vit-base-patch16-224, blocks: null, frozen: null, drop_path: 0.1}
     train:
       epochs: 150
       sampler: {batches: null}

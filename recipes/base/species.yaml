@@ -10,17 +10,17 @@ augment:
 model:
   use: multi_branch
   branches: [rgb, nir]
-  backbone: {use: timm, name: facebook/dinov2-small, blocks: 8}
+  backbone: {use: timm, name: facebook/dinov2-small, blocks: 6, frozen: 4}
 losses:
   species: {use: focal, inputs: [logits, label]}
 train:
-  epochs: 7
+  epochs: 5
   sampler: {use: shuffle, batch_size: 32, batches: 40}
   optimizer:
     use: adamw
     lr: 5e-4
     groups:
-      backbone: {lr: 3e-5}
+      backbone: {lr: 1e-4}
   schedule: {use: cosine, warmup: 0.1}
   clip_norm: 1
 evaluator: {use: classification}
@@ -31,7 +31,7 @@ profiles:
   smoke:
     data: {patch: 64, size: 64, observations: 200}
     model:
-      backbone: {name: test_vit, weights: random, blocks: 2}
+      backbone: {name: test_vit, weights: random, blocks: 2, frozen: null}
       context: {width: 32, blocks: 1}
     train:
       epochs: 2
@@ -46,7 +46,7 @@ profiles:
           Affine: {rotate: [-45, 45], translate_percent: [-0.07, 0.07], border_mode: 2, p: 1}
           RandomBrightnessContrast: {brightness_limit: 0.1, contrast_limit: 0.1, p: 0.5}
     model:
-      backbone: {name: facebook/vit-mae-base, blocks: null}
+      backbone: {name: facebook/vit-mae-base, blocks: null, frozen: null}
     train:
       epochs: 800
       sampler: {batch_size: 128, batches: null}

@@ -81,14 +81,14 @@ class Tokens(nn.Module):
     def embed(self, image):
         return self(image)[:, None], F.adaptive_avg_pool2d(image, 2).flatten(2).mT
 
-    def encode(self, prefix, patches, gate=None, inject=None):
+    def encode(self, prefix, patches, gate=None, inject=None, class_only=False):
         if inject:
             inject(0, patches, torch.zeros_like)
         return frame.Encoded(prefix[:, 0], patches, lambda: patches.mean(2))
 
 
 class IgnoresInject(Tokens):
-    def encode(self, prefix, patches, gate=None, inject=None):
+    def encode(self, prefix, patches, gate=None, inject=None, class_only=False):
         return super().encode(prefix, patches)
 
 

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 import torch
 from kornia.augmentation import IntensityAugmentationBase2D
-from kornia.color import rgb_to_grayscale
 from pydantic import Field, PositiveFloat
 from torch import Tensor
 
 from frame import FrameError, suggest
 
 Share = Annotated[float, Field(ge=0, le=1)]
+LUMA = (0.299, 0.587, 0.114)
 
 
 class FFTHighPass(IntensityAugmentationBase2D):
@@ -47,9 +47,7 @@ class FFTHighPass(IntensityAugmentationBase2D):
     ) -> Tensor:
         # torch.fft has no half precision on the CPU, nor for most sizes on CUDA.
         with torch.autocast(input.device.type, enabled=False):
-            image = input.float()
-            grey = rgb_to_grayscale(image[:, :3]) if image.shape[1] >= 3 else image[:, :1]
-            filtered = self._filter(grey, params)
+            filtered = self._filter(_grey(input.float()), params)
             low, high = filtered.amin((2, 3), keepdim=True), filtered.amax((2, 3), keepdim=True)
             # The floor keeps a flat image from becoming amplified rounding error.
             filtered = filtered.sub_(low).div_((high - low).clamp_min(1e-3))
@@ -63,9 +61,7 @@ class FFTHighPass(IntensityAugmentationBase2D):
             return torch.fft.ifft2(torch.fft.fft2(grey) * gain).abs()
         # A gain's real result is that of its symmetric part, which needs only half the spectrum.
         gain = self._gain(rows, columns[: size[1] // 2 + 1], size, params, symmetric=True)
-        spectrum = torch.fft.rfft2(grey)
-        torch.view_as_real(spectrum).mul_(gain[..., None])
-        return torch.fft.irfft2(spectrum, s=size)
+        return torch.fft.irfft2(torch.fft.rfft2(grey).mul_(gain), s=size)
 
     def _gain(
         self, rows: Tensor, columns: Tensor, size: Any, params: Any, symmetric: bool = False
@@ -114,7 +110,15 @@ class FFTMix(FFTHighPass):
             inside.append(((offset >= 0) & (offset < extent[:, axis, None, None])).float())
         square = inside[0].mT @ (inside[1] / len(signs))
         high = super()._gain(rows, columns, size, params)
-        return torch.addcmul(high, square, 1 - high)[:, None]
+        return square.mul_(1 - high).add_(high)[:, None]
+
+
+def _grey(image: Tensor) -> Tensor:
+    """In place on one new image: on a CPU, fresh memory costs more than the sums."""
+    if image.shape[1] < 3:
+        return image[:, :1]
+    red, green, blue = image[:, :3].split(1, dim=1)
+    return (red * LUMA[0]).add_(green, alpha=LUMA[1]).add_(blue, alpha=LUMA[2])
 
 
 def _centred(bins: Tensor, side: int) -> Tensor:

@@ -40,6 +40,7 @@ def timm_backbone(
     drop_path: Annotated[float, Field(ge=0, lt=1)] = 0.0,
     checkpointing: bool = False,
     blocks: PositiveInt | None = None,
+    frozen: PositiveInt | None = None,
     stride: PositiveInt | None = None,
     attention: Literal["last", "rollout"] = "last",
     norm_eps: PositiveFloat | None = None,
@@ -48,8 +49,9 @@ def timm_backbone(
 
     `file` takes the weights from a local .safetensors file, in timm's or transformers' format.
     `checkpointing` saves memory by computing activations again. For a plain vision transformer,
-    `blocks` keeps only the first so many, a `stride` under the patch size overlaps the patches, and
-    `attention` is what a selector sees: the last block's, or its rollout over all blocks.
+    `blocks` keeps only the first so many, `frozen` leaves the embedding and the first so many
+    untrained, a `stride` under the patch size overlaps the patches, and `attention` is what a
+    selector sees: the last block's, or its rollout over all blocks.
     """
     architecture, published_eps = PUBLISHED.get(name, (name, None))
     settings: dict[str, Any] = {"num_classes": 0, "in_chans": 3 if channels == 1 else channels}
@@ -72,16 +74,21 @@ def timm_backbone(
     model = create(architecture, source, settings)
     if not restoring:
         origin = "random weights" if source is None else f"weights from {file or 'the hub'}"
-        note(f"Backbone: {name}, with {origin}.")
+        cut = f" It keeps its first {blocks} blocks." * bool(plain and blocks)
+        cut += f" The first {frozen} do not train." * bool(plain and frozen)
+        note(f"Backbone: {name}, with {origin}.{cut}")
     if eps := norm_eps or published_eps:
         for module in model.modules():
             if isinstance(module, nn.LayerNorm):
                 module.eps = eps
     normalise = Normalise(model.pretrained_cfg, settings["in_chans"])
     if plain:
-        return ViT(model, normalise, blocks, stride, attention == "rollout", checkpointing)
-    if (blocks or stride) and not restoring:
-        note(f"{name} is no plain vision transformer, so `blocks` and `stride` do not apply.")
+        vit = ViT(model, normalise, blocks, stride, attention == "rollout", checkpointing)
+        if frozen:
+            vit.freeze(frozen)
+        return vit
+    if (blocks or frozen or stride) and not restoring:
+        note(f"{name} is no plain transformer, so `blocks`, `frozen` and `stride` do not apply.")
     if checkpointing:
         model.set_grad_checkpointing()
     return Pooled(model, normalise)

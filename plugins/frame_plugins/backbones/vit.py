@@ -33,7 +33,7 @@ class ViT(nn.Module):
         self.rollout, self.checkpointing = rollout, checkpointing
 
     def forward(self, image: Tensor) -> Tensor:
-        return self.encode(*self.embed(image)).cls
+        return self.encode(*self.embed(image), class_only=True).cls
 
     def embed(self, image: Tensor) -> tuple[Tensor, Tensor]:
         model = self.model
@@ -47,6 +47,7 @@ class ViT(nn.Module):
         patches: Tensor,
         gate: Tensor | None = None,
         inject: Inject | None = None,
+        class_only: bool = False,
     ) -> Encoded:
         count = prefix.shape[1]
         bias = None if gate is None else F.pad(gate, (count, 0))[:, None, None]  # [B, 1, 1, keys]
@@ -65,6 +66,8 @@ class ViT(nn.Module):
                 tokens = tokens + attend(number, tokens)
             else:
                 tokens = inject(number, tokens, partial(attend, number))
+            if class_only and number == self.depth - 1:
+                tokens = tokens[:, :count]
             return tokens + block.drop_path2(block.ls2(block.mlp(block.norm2(tokens))))
 
         tokens = torch.cat([prefix, patches], dim=1)
@@ -79,6 +82,13 @@ class ViT(nn.Module):
             tokens[:, count:],
             lambda: self._class_attention(attended, bias)[:, count:],
         )
+
+    def freeze(self, blocks: int) -> None:
+        """Keep the embedding and the first blocks as they are."""
+        for name, parameter in self.model.named_parameters():
+            part, _, rest = name.partition(".")
+            if part != "norm" and (part != "blocks" or int(rest.partition(".")[0]) < blocks):
+                parameter.requires_grad_(False)
 
     def before_last_block(self, prefix: Tensor, patches: Tensor) -> tuple[Tensor, Tensor]:
         """The prefix and the patches as they enter the last block."""

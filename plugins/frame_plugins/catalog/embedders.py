@@ -24,8 +24,6 @@ RUN_FILES = ("recipe.yaml", "model.json", WEIGHTS)
 BACKBONE_CARD = "backbone.json"
 DEFAULT_BACKBONE = {"use": "timm", "name": "facebook/dinov2-small"}
 DEFAULT_SIZE = 224
-ABOUT_FILES = ("root", "columns", "boxes")
-"""A run's options that describe the files it was trained on, and would misread any others."""
 
 
 class SavedModel(NamedTuple):
@@ -88,9 +86,8 @@ class Embedder:
             for problem in dataset.problems:
                 frame.note(f"{'Skipped' if problem.skipped else 'Kept'} {problem}")
         else:
-            forgotten = [
-                f"data.{key}=null" for key in ABOUT_FILES if key in self.source.recipe["data"]
-            ]
+            # The names of the training table's columns would misread any other table.
+            forgotten = ["data.columns=null"] if "columns" in self.source.recipe["data"] else []
             dataset = self.source.open(path, [*forgotten, *overrides])
         if not isinstance(dataset, PhotoDataset):
             raise frame.FrameError(

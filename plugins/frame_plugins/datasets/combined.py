@@ -17,8 +17,9 @@ import frame
 from frame_plugins.datasets.folders import is_hidden
 from frame_plugins.datasets.images import Box
 from frame_plugins.datasets.layouts import layout_of
+from frame_plugins.datasets.photo_numbers import fit_names, number_rows
 from frame_plugins.datasets.photo_splits import SplitBy
-from frame_plugins.datasets.splits import Share, number_labels, remembered_splits
+from frame_plugins.datasets.splits import Share, remembered_splits
 
 FOLDERS_LOOKED_AT = 20
 
@@ -86,13 +87,8 @@ class Combined(frame.Dataset):
             fresh = table["split"].mask(table["identity"].isin(fitted["labels"]), "")
             table["split"] = remembered.fillna(fresh).astype(str)
 
-        cameras = table.get("camera", pd.Series("", table.index))
-        self.facts = fitted or _fit(table.assign(camera=cameras)[table["split"] == "train"])
-        self._numbers = {
-            "label": number_labels(table["identity"], self.facts["labels"]),
-            "camera": _positions(cameras, self.facts.get("camera_names", [])),
-            "domain": _positions(table["domain"], self.facts.get("domain_names", [])),
-        }
+        self.facts = fitted or _fit(table)
+        self._numbers = number_rows(table, "domain", self.facts)
 
     @classmethod
     def recognises(cls, path: Path) -> bool:
@@ -175,20 +171,8 @@ def _within(name: str, problem: frame.Problem) -> frame.Problem:
     return problem._replace(file=f"{name}/{problem.file}")
 
 
-def _fit(training: pd.DataFrame) -> dict[str, Any]:
-    labels, domains = (sorted(set(training[column])) for column in ("identity", "domain"))
-    cameras = sorted({"", *training["camera"]})  # Number 0 stands for no camera, or a new one.
-    return {
-        "labels": labels,
-        "classes": len(labels),
-        # So that scoring one source alone still leaves out the animals that were trained on.
-        "names_in_sources": sorted({label.partition("/")[2] for label in labels}),
-        "cameras": len(cameras),
-        "camera_names": cameras,
-        "domains": len(domains),
-        "domain_names": domains,
-    }
-
-
-def _positions(values: pd.Series, names: list[str]) -> np.ndarray:
-    return pd.Index(names, dtype=str).get_indexer(values).clip(0).astype(np.int64)
+def _fit(table: pd.DataFrame) -> dict[str, Any]:
+    facts = fit_names(table, "domain")
+    # So that scoring one source alone still leaves out the animals that were trained on.
+    own_names = {label.partition("/")[2] for label in facts["labels"]}
+    return facts | {"names_in_sources": sorted(own_names)}

@@ -84,6 +84,7 @@ class ObservationDataset(frame.Dataset):
         decimal: Decimal | None = None,
         date_order: DateOrder | None = None,
         max_uncertainty_m: Annotated[float, Field(gt=0)] = 1000,
+        unlabelled: bool = False,
         split_by: Literal["block", "date"] | None = None,
         block_km: Annotated[float, Field(ge=0.001)] | None = None,
         val: Share = 0.15,
@@ -93,6 +94,7 @@ class ObservationDataset(frame.Dataset):
         self.size = size
         self.patch = patch
         self.max_uncertainty_m = max_uncertainty_m
+        self.unlabelled = unlabelled
         self.problems = Problems()
         self.reader = TableReader(columns or {}, decimal, strict=not fitted)
 
@@ -224,6 +226,8 @@ class ObservationDataset(frame.Dataset):
         if self.purpose == "predict":
             return table
         flag_near_names(table[["species", SOURCE, ROW]], "species", self.problems)
+        if self.unlabelled:
+            return table
         return self.problems.skip(table, table["species"] == "", "no species")
 
     def _add_environment(
@@ -263,6 +267,7 @@ class ObservationDataset(frame.Dataset):
     def _given(self, table: pd.DataFrame) -> pd.Series | None:
         splits = given_splits(table)
         if splits is not None:
+            splits = splits.mask((splits == "") & (table["species"] == ""), "train")
             reason = "observation {observation_id} is in no split, so it is left out"
             self.problems.flag(table, splits == "", reason)
         return splits
@@ -275,9 +280,9 @@ class ObservationDataset(frame.Dataset):
         shares: dict[str, float],
         seed: int,
     ) -> pd.Series:
-        if table["species"].nunique() == 1:
+        if len(species := set(table["species"].unique()) - {""}) == 1:
             raise frame.FrameError(
-                f"{table[SOURCE].iat[0]}: every usable row is '{table['species'].iat[0]}', and a"
+                f"{table[SOURCE].iat[0]}: every usable row is '{species.pop()}', and a"
                 " model learns to tell species apart; add observations of others"
             )
         if not by and (given := self._given(table)) is not None:
@@ -298,7 +303,9 @@ class ObservationDataset(frame.Dataset):
 
     def _fit(self) -> dict[str, Any]:
         training = (self.table["split"] == "train").to_numpy()
-        labels = sorted(self.table["species"][training].unique())
+        labels = sorted(set(self.table["species"][training].unique()) - {""})
+        if self.purpose == "train" and training.any() and not labels:
+            raise frame.FrameError(f"{self._origins[SOURCE].iat[0]}: no training row has a species")
         basis = training if self.purpose == "train" else np.ones_like(training)
         encoder = ContextEncoder.fit(self.table[[*POSITION, *self._variables]], basis)
         frame.note(f"The context is made of {', '.join([*POSITION, *encoder.variables])}.")

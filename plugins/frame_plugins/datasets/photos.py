@@ -23,10 +23,11 @@ from frame_plugins.datasets.cells import (
 from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
 from frame_plugins.datasets.megadetector import with_detections
 from frame_plugins.datasets.photo_audit import audit_photos
+from frame_plugins.datasets.photo_numbers import fit_names, number_rows
 from frame_plugins.datasets.photo_paths import NoSuchPhoto, PhotoFinder
 from frame_plugins.datasets.photo_splits import SplitBy, evaluation_splits, training_splits
 from frame_plugins.datasets.problems import BOX, FILE, ROW, SOURCE, Problems, problem_at, visible
-from frame_plugins.datasets.splits import Share, number_labels
+from frame_plugins.datasets.splits import Share
 from frame_plugins.datasets.tables import TableReader
 
 UNLABELLED = ("", "unknown", "____")
@@ -98,12 +99,8 @@ class PhotoDataset(frame.Dataset):
         self._origins = table[[SOURCE, ROW]].reset_index(drop=True)
         self._files: list[Path] = table[FILE].tolist()
         self._boxes: list[Box | None] = table[BOX].tolist()
-        self.facts = fitted or self._fit()
-        self._numbers = {
-            "label": number_labels(self.table["identity"], self.facts["labels"]),
-            "camera": self._positions("camera", self.facts.get("camera_names", [])),
-            "domain": self._positions("species", self.facts.get("domain_names", [])),
-        }
+        self.facts = fitted or fit_names(self.table, "species")
+        self._numbers = number_rows(self.table, "species", self.facts)
 
     def list_photos(self, path: Path) -> tuple[pd.DataFrame, Path]:
         """A row of text for each photo or box, and the folder that the paths start from.
@@ -203,27 +200,6 @@ class PhotoDataset(frame.Dataset):
         self.problems.flag(table, table["identity"] == "", reason)
         flag_near_names(table, "identity", self.problems)
         return table
-
-    def _fit(self) -> dict[str, Any]:
-        training = self.table[self.table["split"] == "train"]
-        labels, cameras, domains = (
-            sorted(set(training.get(name, [])) - {""}) for name in ("identity", "camera", "species")
-        )
-        # Number 0 stands for no camera, or a new one, and so is no real camera's.
-        cameras = ["", *cameras]
-        return {
-            "labels": labels,
-            "classes": len(labels),
-            "cameras": len(cameras),
-            "camera_names": cameras,
-            "domains": max(1, len(domains)),
-            "domain_names": domains,
-        }
-
-    def _positions(self, column: str, names: list[str]) -> np.ndarray:
-        if column not in self.table:
-            return np.zeros(len(self.table), np.int64)
-        return pd.Index(names, dtype=str).get_indexer(self.table[column]).clip(0).astype(np.int64)
 
     def _unreadable(self, row: int, error: BadPhoto) -> frame.Unreadable:
         reason = f"photo '{self.table['path'].iat[row]}' {error.reason}"

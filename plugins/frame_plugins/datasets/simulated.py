@@ -55,9 +55,12 @@ class SimulatedSpecies(ObservationTable):
         size: PositiveInt = 64,
         patch: Annotated[int, Field(gt=0, le=4096)] = 64,
         observations: Annotated[int, Field(ge=50, le=100_000)] = 3000,
+        unlabelled: bool = False,
     ) -> None:
         path = _drawn(write_landscape, observations)
-        super().__init__(purpose, seed, fitted, seen, path=path, size=size, patch=patch)
+        super().__init__(
+            purpose, seed, fitted, seen, path=path, size=size, patch=patch, unlabelled=unlabelled
+        )
 
     @classmethod
     def recognises(cls, path: Path) -> bool:

@@ -1,6 +1,23 @@
 """The network that reads position and environment."""
 
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
+
+from frame import Options
+from frame_plugins.models.parts import Shapes
+
+
+class ContextNetwork(Options):
+    width: PositiveInt = 256
+    blocks: NonNegativeInt = 4
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+
+
+def context_classifier(shapes: Shapes, classes: int, network: ContextNetwork) -> nn.Sequential:
+    encoder = ContextMLP(shapes["context"][0], **dict(network))
+    return nn.Sequential(encoder, nn.Linear(network.width, classes))
 
 
 class ContextMLP(nn.Module):

@@ -1,24 +1,10 @@
 """Classifying by position and environment, with no image."""
 
-from typing import Annotated
-
-from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from frame import Batch, Options
-from frame_plugins.models.context import ContextMLP
+from frame import Batch
+from frame_plugins.models.context import ContextNetwork, context_classifier
 from frame_plugins.models.parts import Shapes
-
-
-class ContextNetwork(Options):
-    width: PositiveInt = 256
-    blocks: NonNegativeInt = 4
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
-
-
-def context_classifier(shapes: Shapes, classes: int, network: ContextNetwork) -> nn.Sequential:
-    encoder = ContextMLP(shapes["context"][0], **dict(network))
-    return nn.Sequential(encoder, nn.Linear(network.width, classes))
 
 
 class ContextOnly(nn.Module):

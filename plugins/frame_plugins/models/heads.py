@@ -7,7 +7,7 @@ from pydantic import PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from frame_plugins.models.context_only import ContextNetwork, context_classifier
+from frame_plugins.models.context import ContextNetwork, context_classifier
 from frame_plugins.models.parts import Shapes
 
 

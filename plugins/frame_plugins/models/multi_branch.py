@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated, Any
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt
 from torch import Tensor, nn
 
 from frame import (
@@ -13,22 +13,19 @@ from frame import (
     Factory,
     FrameError,
     Fusion,
-    Options,
+    Progress,
     Selector,
     note,
     suggest,
     use,
 )
 from frame_plugins.models.block_fusion import BlockFusion, Placement
-from frame_plugins.models.context import ContextMLP
+from frame_plugins.models.context import ContextMLP, ContextNetwork
 from frame_plugins.models.heads import Head
-from frame_plugins.models.parts import Shapes, backbone_for, gather, require_tokens
-
-
-class ContextOptions(Options):
-    width: PositiveInt = 256
-    blocks: NonNegativeInt = 4
-    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.5
+from frame_plugins.models.parts import Shapes, backbone_for, require_tokens
+from frame_plugins.models.reconstruction import Decoder, Reconstruction
+from frame_plugins.models.selection import select
+from frame_plugins.models.views import Views, over_views
 
 
 class MultiBranch(nn.Module):
@@ -37,7 +34,11 @@ class MultiBranch(nn.Module):
     A `selector` drops patches before the blocks. The encoded context enters through `block_fusion`,
     in `fusion_blocks` (or else all) at the `fusion_placement` relative to attention, and through
     `late_fusion`, on the joined feature. `share_fusion` gives all branches one set of block
-    fusions. Outputs `embedding`, the head's `logits`, and with a selector `BRANCH_kept`.
+    fusions. Outputs `embedding`, the head's `logits`, and with a selector `BRANCH_kept`. Outside
+    training, they are averaged over the `test_views` of the images.
+
+    In the stage that `reconstruction` names, each backbone is a masked autoencoder instead, and the
+    outputs are `reconstruction` and `hidden_pixels`.
     """
 
     def __init__(
@@ -53,14 +54,21 @@ class MultiBranch(nn.Module):
         fusion_placement: Placement = "after",
         share_fusion: bool = False,
         late_fusion: Factory[Fusion] | None = None,
-        context: ContextOptions = ContextOptions(),  # noqa: B008
+        context: ContextNetwork = ContextNetwork(),  # noqa: B008
         head: Factory[Head] = use("linear"),
+        test_views: Views = "one",
+        reconstruction: Reconstruction | None = None,
     ) -> None:
         super().__init__()
+        self.test_views, self.reconstruction, self.reconstructing = (
+            test_views,
+            reconstruction,
+            False,
+        )
         self.context = None
         if block_fusion or late_fusion:
             self.context = ContextMLP(shapes["context"][0], **dict(context))
-        self.branches = nn.ModuleDict()
+        self.branches, self.decoders = nn.ModuleDict(), nn.ModuleDict()
         fusions = None
         for name in _present(branches, shapes, restoring):
             trunk = backbone_for(backbone, shapes[name])
@@ -73,6 +81,9 @@ class MultiBranch(nn.Module):
                     block_fusion, trunk.width, context.width, blocks, fusion_placement
                 )
             self.branches[name] = _Branch(trunk, selector, fusions)
+            if reconstruction:
+                require_tokens(trunk, "reconstruction")
+                self.decoders[name] = Decoder(trunk, shapes[name], reconstruction)
         if selector:
             self.grid = trunk.grid
         width = trunk.width * len(self.branches)
@@ -81,11 +92,25 @@ class MultiBranch(nn.Module):
         )
         self.head = head(width=getattr(self.late_fusion, "out_width", width))
 
+    def set_progress(self, progress: Progress) -> None:
+        if self.reconstruction:
+            self.reconstructing = progress.stage == self.reconstruction.stage
+
     def forward(self, batch: Batch) -> dict[str, Tensor]:
+        if not self.training:
+            return over_views(self._classify, batch, self.branches.keys(), self.test_views)
+        return self._reconstruct(batch) if self.reconstructing else self._classify(batch)
+
+    def _reconstruct(self, batch: Batch) -> dict[str, Tensor]:
+        pairs = [self.decoders[k](branch.backbone, batch[k]) for k, branch in self.branches.items()]
+        predicted, pixels = (torch.cat(each, dim=2) for each in zip(*pairs, strict=True))
+        return {"reconstruction": predicted, "hidden_pixels": pixels}
+
+    def _classify(self, batch: Batch) -> dict[str, Tensor]:
         context: Any = None if self.context is None else self.context(batch["context"])
         features, outputs = [], {}
         for name, branch in self.branches.items():
-            feature, kept = branch(batch[name], context)
+            feature, kept = branch(batch[name], context, batch)
             features.append(feature)
             if kept is not None:
                 outputs[f"{name}_kept"] = kept
@@ -105,20 +130,21 @@ class _Branch(nn.Module):
         self.backbone, self.fusions = backbone, fusions
         self.selector = selector(grid=backbone.grid, width=backbone.width) if selector else None
 
-    def forward(self, image: Tensor, context: Tensor | None) -> tuple[Tensor, Tensor | None]:
+    def forward(
+        self, image: Tensor, context: Tensor | None, batch: Batch
+    ) -> tuple[Tensor, Tensor | None]:
         if self.selector is None and self.fusions is None:
             return self.backbone(image), None
         inject = None if self.fusions is None else partial(self.fusions, context)
         prefix, patches = self.backbone.embed(image)
-        if self.selector is None:
-            return self.backbone.encode(prefix, patches, None, inject).cls, None
 
         def attention() -> Tensor:
             with torch.no_grad(), _uncached_autocast(image.device):
                 return self.backbone.encode(prefix, patches, None, inject).attention()
 
-        index, gate = self.selector(patches, attention)
-        return self.backbone.encode(prefix, gather(patches, index), gate, inject).cls, index
+        kept = select(self.selector, patches, attention, batch)
+        encoded = self.backbone.encode(prefix, kept.patches, kept.gate, inject, class_only=True)
+        return encoded.cls, None if self.selector is None else kept.positions
 
 
 def _uncached_autocast(device: torch.device) -> torch.autocast:

@@ -54,7 +54,8 @@ class PHA(TransReID):
         outputs["kept"] = share.flatten(1).topk(self.count).indices
         for name, key in {"detail": "rgb", "quantised": "rgb_quantised"}.items():
             prefix, patches = self.embed(batch, key)
-            feature = self.backbone.encode(prefix, gather(patches, outputs["kept"])).cls
+            kept = gather(patches, outputs["kept"])
+            feature = self.backbone.encode(prefix, kept, class_only=True).cls
             outputs[f"{name}_feature"] = feature
             outputs[f"{name}_logits"] = self.subset_necks[name](feature)[1]
         return outputs

@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from frame import Backbone, Batch, Factory, Selection, Selector
+from frame import Backbone, Batch, Factory, Selector
 from frame_plugins.models.parts import Neck, Shapes, backbone_for, gather, require_tokens
+from frame_plugins.models.selection import select
+from frame_plugins.models.views import Views, over_views
 
 
 class TwoPass(nn.Module):
@@ -13,8 +15,9 @@ class TwoPass(nn.Module):
 
     Outputs `feature`, `logits` and the unit-length `embedding`. A batch that holds the view, as an
     augmentation writes it in training, also gives `view_feature`, `view_logits`, `kept`,
-    `attention`, and the kept patches' features from each pass, `tokens` and `view_tokens`.
-    `view_positions` gives the second pass a position table of its own.
+    `attention`, and the kept patches' features from each pass, `tokens` and `view_tokens`, with
+    `present` at 0 for padding. `view_positions` gives the second pass a position table of its own.
+    Outside training, outputs are averaged over the `test_views` of the photo.
     """
 
     def __init__(
@@ -26,8 +29,10 @@ class TwoPass(nn.Module):
         view: str | None = None,
         selector: Factory[Selector] | None = None,
         view_positions: bool = False,
+        test_views: Views = "one",
     ) -> None:
         super().__init__()
+        self.test_views = test_views
         self.backbone = backbone_for(backbone, shapes["rgb"])
         width, self.view = self.backbone.width, view
         self.neck = Neck(width, classes)
@@ -39,25 +44,26 @@ class TwoPass(nn.Module):
             self.view_offsets = nn.Parameter(torch.zeros(grid.size, width)) if view_positions else 0
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        if self.view is None or self.view not in batch:
-            return self._identify(self.backbone(batch["rgb"]))
-        first = self.backbone.encode(*self.backbone.embed(batch["rgb"]))
+        if self.view is not None and self.view in batch:
+            return self._both_passes(batch["rgb"], batch[self.view], batch)
+        views = "one" if self.training else self.test_views
+        seen = over_views(lambda b: {"feature": self.backbone(b["rgb"])}, batch, ["rgb"], views)
+        return self._identify(seen["feature"])
+
+    def _both_passes(self, photo: Tensor, view: Tensor, batch: Batch) -> dict[str, Tensor]:
+        first = self.backbone.encode(*self.backbone.embed(photo))
         attention = first.attention()
-        prefix, patches = self.backbone.embed(batch[self.view])
-        patches = patches + self.view_offsets
-        if self.selector is None:
-            every = torch.arange(patches.shape[1], device=patches.device)
-            index, gate = Selection(every.expand(patches.shape[0], -1))
-        else:
-            index, gate = self.selector(patches, lambda: attention)
-        second = self.backbone.encode(prefix, gather(patches, index), gate)
+        prefix, patches = self.backbone.embed(view)
+        kept = select(self.selector, patches + self.view_offsets, lambda: attention, batch)
+        second = self.backbone.encode(prefix, kept.patches, kept.gate)
         return self._identify(first.cls) | {
             "view_feature": second.cls,
             "view_logits": self.view_neck(second.cls)[1],
-            "tokens": gather(first.patches, index),
+            "tokens": gather(first.patches, kept.positions),
             "view_tokens": second.patches,
+            "present": kept.present,
             "attention": attention,
-            "kept": index,
+            "kept": kept.positions,
         }
 
     def _identify(self, feature: Tensor) -> dict[str, Tensor]:

@@ -21,8 +21,9 @@ class PK:
         per_identity: PositiveInt = 4,
         batches: PositiveInt | None = None,
     ) -> None:
-        counts = np.bincount(targets)
-        self.members = np.split(np.argsort(targets, kind="stable"), counts.cumsum()[:-1])
+        counts = np.bincount(targets[targets >= 0])
+        labelled = np.argsort(targets, kind="stable")[(targets < 0).sum() :]
+        self.members = np.split(labelled, counts.cumsum()[:-1])
         if len(counts) < 2:
             raise FrameError("training needs two identities or more, and the split 'train' has one")
         if len(counts) < identities:

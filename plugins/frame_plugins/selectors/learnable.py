@@ -36,7 +36,10 @@ class Learnable(nn.Module):
         self.temperature = self.noise * max(0.0, 1 - progress.fraction / self.explore)
 
     def forward(self, patches: Tensor, attention: Callable[[], Tensor]) -> Selection:
-        scores = (self.speed * self.scores).expand(patches.shape[0], -1)
+        return self._choose(self.scores.expand(patches.shape[0], -1))
+
+    def _choose(self, scores: Tensor) -> Selection:
+        scores = self.speed * scores
         if not self.training:
             return Selection(scores.topk(self.count).indices)
         gumbel = -torch.empty_like(scores).exponential_().clamp_min(1e-20).log()

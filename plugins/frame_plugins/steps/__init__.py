@@ -2,4 +2,5 @@
 
 STEPS = {
     "metabin": "frame_plugins.steps.metabin:MetaBIN",
+    "weight_average": "frame_plugins.steps.averaging:WeightAverage",
 }

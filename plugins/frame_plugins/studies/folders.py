@@ -10,9 +10,6 @@ from typing import Any
 import frame
 from frame_plugins.studies.trials import Trial
 
-# These change nothing that a run learns. The data's fingerprint speaks for its path.
-_FREE_KEYS = {"data": ("path",), "train": ("workers", "checkpoint_minutes", "device")}
-
 
 def folder_for(trial: Trial, fingerprint: str, out: Path) -> Path:
     """The folder that holds this recipe's run on this data, finished or not, or else a free one."""
@@ -31,21 +28,13 @@ def is_finished(folder: Path) -> bool:
 
 def _holds(folder: Path, recipe: dict[str, Any], fingerprint: str) -> bool:
     try:
-        if _essence(frame.read_yaml(folder / "recipe.yaml")) != _essence(recipe):
+        if frame.recipe_changes(frame.read_yaml(folder / "recipe.yaml"), recipe):
             return False
         if not (folder / "model.json").exists():  # Killed between its first files.
             return not is_finished(folder)
         return json.loads((folder / "model.json").read_bytes())["data"] == fingerprint
     except (frame.FrameError, ValueError, KeyError):
         return False
-
-
-def _essence(recipe: dict[str, Any]) -> str:
-    """As text, since the order of stages and of augmentations matters, and `==` ignores it."""
-    kept = {key: value for key, value in recipe.items() if key != "observers"}
-    for section, free in _FREE_KEYS.items():
-        kept[section] = {key: value for key, value in kept[section].items() if key not in free}
-    return json.dumps(kept)
 
 
 def _slug(name: str) -> str:
