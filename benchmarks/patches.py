@@ -24,7 +24,8 @@ def ours(trees: Path, rows: np.ndarray) -> list:
 def torchgeo(trees: Path, points) -> list:
     tiles = RasterDataset(trees / "tiles")
     half = PATCH * tiles.res[0] / 2
-    projected = warp.transform("EPSG:4326", tiles.crs.to_wkt(), points.longitude, points.latitude)
+    degrees = points[["longitude", "latitude"]].to_numpy().T
+    projected = warp.transform("EPSG:4326", tiles.crs.to_wkt(), *degrees)
     return [
         tiles[x - half : x + half, y - half : y + half]["image"]
         for x, y in zip(*projected, strict=True)

@@ -1,21 +1,26 @@
 # AdaFreq: a second pass over the high frequencies of the patches that the first pass attends to.
+# The default σ, weights and reduction suit a short fine-tune, in which the paper's own do harm (see
+# docs/results.md). `paper` has the paper's.
 extends: base/reid.yaml
 augment:
-  frequency: {use: fft_mix, sigma: 70, area: [0, 0.5]}
+  frequency: {use: fft_mix, sigma: 16, area: [0, 0.5]}
 model:
   view: rgb_hf
   selector: {use: attention_topk, keep: 0.5}
 losses:
-  view_identity: {use: cross_entropy, inputs: [view_logits, label]}
-  view_triplet: {use: triplet, inputs: [view_feature, label]}
+  view_identity: {use: cross_entropy, inputs: [view_logits, label], weight: 0.3}
+  view_triplet: {use: triplet, inputs: [view_feature, label], weight: 0.05}
   equilibrium:
-    {use: equilibrium, inputs: [tokens, view_tokens, present], weight: 0.1, reduction: sum}
+    {use: equilibrium, inputs: [tokens, view_tokens, present], weight: 0.1, reduction: mean}
 
 profiles:
+  paper:
+    augment: {frequency: {sigma: 70}}
+    losses: {view_identity: {weight: 1}, view_triplet: {weight: 1}, equilibrium: {reduction: sum}}
   # Where the authors' released code differs from their paper: --profile paper,authors
   authors:
     augment:
-      frequency: {area: [0.13, 0.98], magnitude: true}
+      frequency: {sigma: 70, area: [0.13, 0.98], magnitude: true}
     model:
       backbone: {stride: 12}
       view_positions: true

@@ -17,7 +17,7 @@ losses:
   identity: {use: cross_entropy, inputs: [logits, label]}
   triplet: {use: triplet, inputs: [feature, label]}
 train:
-  epochs: 6
+  epochs: 12
   sampler: {use: pk, identities: 8, per_identity: 4, batches: 10}
   optimizer:
     use: adamw

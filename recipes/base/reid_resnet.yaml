@@ -1,9 +1,9 @@
 # What the re-identification methods on a ResNet share.
 extends: reid.yaml
 model:
-  backbone: {use: resnet, name: resnet50.a1_in1k, last_stride: 1}
+  backbone: {use: resnet, name: resnet18.a1_in1k, last_stride: 1}
 train:
-  optimizer: {use: adam, lr: 3.5e-4, weight_decay: 5e-4, groups: null}
+  optimizer: {use: adam, lr: 1e-3, weight_decay: 5e-4, groups: null}
 
 profiles:
   smoke:

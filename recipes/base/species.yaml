@@ -14,7 +14,7 @@ model:
 losses:
   species: {use: focal, inputs: [logits, label]}
 train:
-  epochs: 5
+  epochs: 7
   sampler: {use: shuffle, batch_size: 32, batches: 40}
   optimizer:
     use: adamw

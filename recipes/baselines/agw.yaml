@@ -7,7 +7,7 @@ augment:
       RandomHorizontalFlip: {p: 0.5}
       RandomErasing: {scale: [0.02, 0.4], value: 0.45, p: 0.5}
 model:
-  backbone: {non_local: [0, 2, 3, 0], pooling: gem}
+  backbone: {non_local: [0, 2, 2, 0], pooling: gem}
 losses:
   identity: {smoothing: 0.1}
   triplet: {use: weighted_triplet}
@@ -17,3 +17,6 @@ profiles:
   smoke:
     model:
       backbone: {non_local: [0, 1, 1, 0]}
+  paper:
+    model:
+      backbone: {non_local: [0, 2, 3, 0]}

@@ -4,8 +4,6 @@ model: {use: cal, maps: 8}
 losses:
   triplet: {margin: 0.3}
   effect: {use: cross_entropy, inputs: [effect, label]}
-train:
-  optimizer: {lr: 2e-4}
 
 profiles:
   paper:

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from typing import Protocol
 
-from pydantic import PositiveInt
+from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -60,6 +60,7 @@ class EnsembleNet(Linear):
     """Multiply the probabilities of an image classifier and a `context` classifier.
 
     Give `image_logits` and `context_logits` a loss each, so that neither learns from the other.
+    The context's probabilities are first raised to the power `context_weight`.
     """
 
     def __init__(
@@ -69,13 +70,15 @@ class EnsembleNet(Linear):
         shapes: Shapes,
         *,
         context: ContextNetwork = ContextNetwork(),  # noqa: B008
+        context_weight: NonNegativeFloat = 1.0,
     ) -> None:
         super().__init__(width, classes)
+        self.context_weight = context_weight
         self.context = context_classifier(shapes, classes, context)
 
     def forward(self, feature: Tensor, context: Tensor) -> dict[str, Tensor]:
         image, place = self.classifier(feature), self.context(context)
-        logits = image.float().log_softmax(1) + self.log_weight(place.float())
+        logits = image.float().log_softmax(1) + self.context_weight * self.log_weight(place.float())
         return {"logits": logits, "image_logits": image, "context_logits": place}
 
     def log_weight(self, context_logits: Tensor) -> Tensor:
