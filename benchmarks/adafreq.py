@@ -10,7 +10,7 @@ import torch
 from engine import WHOLE_VIT, Engine
 from fft import high_pass, numpy_mix
 from PIL import Image
-from timing import compare
+from timing import compare, profile
 from torch import nn
 from torch.nn import functional as F
 
@@ -59,15 +59,6 @@ def plain_script(engine: Engine):
             optimizer.zero_grad()
 
     return epoch
-
-
-def profile(title: str, step) -> None:
-    with torch.profiler.profile() as profiler:
-        step()
-    times = {each.key: each.self_cpu_time_total / 1e6 for each in profiler.key_averages()}
-    longest = sorted(times, key=times.get, reverse=True)[:8]
-    listed = ", ".join(f"{key.removeprefix('aten::')} {times[key]:.2f}" for key in longest)
-    print(f"{title}: {sum(times.values()):.2f} s in torch; {listed}")
 
 
 if __name__ == "__main__":

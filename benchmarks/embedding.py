@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from PIL import Image
-from timing import compare
+from timing import compare, profile
 from torchvision import transforms
 from wildlife_tools.data import WildlifeDataset
 from wildlife_tools.features import DeepFeatures
@@ -40,6 +40,7 @@ def side_by_side(title: str, run: frame.Run, folder: Path, table: pd.DataFrame) 
     extract = DeepFeatures(run.model.backbone, BATCH, num_workers=os.cpu_count())
     dataset = WildlifeDataset(table, str(folder), transform=resize)
     compare(title, lambda: run.embed(folder), lambda: extract(dataset), rounds=3)
+    profile("frame", lambda: run.embed(folder))
 
 
 if __name__ == "__main__":

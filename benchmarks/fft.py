@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from timing import compare
+from timing import compare, profile
 
 import frame
 
@@ -24,13 +24,22 @@ def numpy_mix(image: np.ndarray, gain: np.ndarray) -> np.ndarray:
     return (result - result.min()) / np.ptp(result)
 
 
+def ten_times(work):
+    def repeated() -> None:
+        for _ in range(10):
+            work()
+
+    return repeated
+
+
 if __name__ == "__main__":
     mix, gain = frame.Registry().build("augmentation", "fft_mix"), high_pass(256)
     batch = {"rgb": torch.rand(32, 3, 256, 256)}
     images = batch["rgb"].permute(0, 2, 3, 1).contiguous().numpy()
     compare(
-        "FFT mix of 32 images at 256 px",
-        lambda: mix(batch),
-        lambda: np.stack([numpy_mix(image, gain) for image in images]),
-        rounds=30,
+        "FFT mix of 10 batches of 32 images at 256 px",
+        ten_times(lambda: mix(batch)),
+        ten_times(lambda: np.stack([numpy_mix(image, gain) for image in images])),
+        rounds=7,
     )
+    profile("frame", ten_times(lambda: mix(batch)))

@@ -16,7 +16,7 @@ import pandas as pd
 import frame
 
 CACHE_MB = 64
-SETTINGS = ["data.size=112", "observers=null", "train.epochs=2", "model.backbone.blocks=1"]
+SETTINGS = ["data.size=112", "observers=null", "train.epochs=1", "model.backbone.blocks=1"]
 SETTINGS += ["train.sampler={identities: 8, per_identity: 4, batches: null}"]
 
 
@@ -43,6 +43,6 @@ def train(photos: Path, count: int, cache_mb: int) -> str:
 
 
 if __name__ == "__main__":
-    for count, cache_mb in ((500, 0), (500, CACHE_MB), (5000, CACHE_MB)):
+    for count, cache_mb in ((500, 0), (5000, 0), (5000, CACHE_MB)):
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             print(fresh.submit(train, Path(sys.argv[1]), count, cache_mb).result(), flush=True)

@@ -31,3 +31,13 @@ def compare(
         flush=True,
     )
     return own
+
+
+def profile(title: str, work: Callable[[], object]) -> None:
+    """Print where torch spends its time, by operator."""
+    with torch.profiler.profile() as profiler:
+        work()
+    times = {each.key: each.self_cpu_time_total / 1e6 for each in profiler.key_averages()}
+    longest = sorted(times, key=times.get, reverse=True)[:8]
+    listed = ", ".join(f"{key.removeprefix('aten::')} {times[key]:.2f}" for key in longest)
+    print(f"{title}: {sum(times.values()):.2f} s in torch; {listed}")

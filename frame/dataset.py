@@ -49,6 +49,9 @@ class Dataset:
     task: ClassVar[str | None] = None
     """`--data` chooses among the datasets with the same task as the recipe's. None fits any."""
 
+    thread_safe: ClassVar[bool] = False
+    """Whether several threads may read samples at once, which pays where decoding frees the GIL."""
+
     id_column: str = "id"
     label_column: str = "label"
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import torch
@@ -41,11 +42,9 @@ class Reader:
 
     def __getitem__(self, order: Order) -> tuple[Batch, list[Problem]]:
         samples, problems = [], []
-        for place, row in enumerate(order.rows):
-            try:
-                sample = {**self.dataset[int(row)], "index": torch.tensor(int(row))}
-            except Unreadable as error:
-                problems.append(error.problem)
+        for place, sample in enumerate(self._read_all(order)):
+            if isinstance(sample, Problem):
+                problems.append(sample)
                 continue
             if order.seed is not None and self.augmentations:
                 reseed(*order.seed, order.first + place)
@@ -56,6 +55,20 @@ class Reader:
             # Training batches keep their size, which several processes must agree on.
             samples = [samples[place % len(samples)] for place in range(len(order.rows))]
         return (default_collate(samples) if samples else {}), problems
+
+    def _read_all(self, order: Order) -> list[Batch | Problem]:
+        # The model's cores are idle meanwhile. Training mostly reads a cache, which they slow.
+        threads = torch.get_num_threads() if self.dataset.thread_safe and not order.seed else 1
+        if threads == 1:
+            return [self._read(row) for row in order.rows]
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(self._read, order.rows))
+
+    def _read(self, row: int) -> Batch | Problem:
+        try:
+            return {**self.dataset[int(row)], "index": torch.tensor(int(row))}
+        except Unreadable as error:
+            return error.problem
 
     def batches(
         self, orders: Sequence[Order], device: torch.device, workers: int = 0

@@ -26,7 +26,7 @@ def with_numpy(image, start=(0, 0), extent=(0, 0), magnitude=False):
 @pytest.mark.parametrize("size", [(32, 32), (31, 45), (256, 256)])
 def test_the_high_pass_and_the_mix_equal_numpy(size, magnitude):
     torch.manual_seed(0)
-    images = torch.rand(6, 3, *size)
+    images = torch.rand(10, 3, *size)
     high = FFTHighPass(magnitude=magnitude)({"rgb": images})["rgb_hf"]
     mix = FFTMix(magnitude=magnitude)
     squares = mix.forward_parameters(images.shape)

@@ -174,7 +174,8 @@ def test_the_cache_is_bounded_and_safe_from_its_callers(tmp_path, herd, opened):
     first = data[0]["rgb"].clone()
     data[0]["rgb"].zero_(), data[1]
     shutil.rmtree(tmp_path / "a")
-    assert torch.equal(pickle.loads(pickle.dumps(data))[0]["rgb"], first)
+    assert torch.equal(data[0]["rgb"], first)
+    assert len(pickle.dumps(data)) < first.numel()  # A spawned worker is not sent the cache.
     with pytest.raises(frame.Unreadable, match="missing"):
         data[1]
 
@@ -232,3 +233,13 @@ def test_a_folder_with_bad_files_trains_and_embeds(
     apart = np.linalg.norm(whole[0] - boxed[0])
     for embeddings in (whole, boxed):
         assert np.linalg.norm(embeddings - embeddings[0], axis=1).max() < 0.1 * apart
+
+
+def test_threads_read_in_order_and_name_the_photo_that_broke(herd, tmp_path, opened, monkeypatch):
+    data = opened(tmp_path, purpose="predict")
+    data.file(2).write_bytes(b"no photo")
+    expected = torch.stack([data[row]["rgb"] for row in range(len(data)) if row != 2]) / 255
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    batches = [batch["rgb"] for _, batch in frame.infer(torch.nn.Identity(), data)]
+    assert torch.equal(torch.cat(batches), expected)
+    assert data.table["path"][2] in data.problems[-1].reason

@@ -11,6 +11,7 @@ from frame import FrameError, suggest
 
 Share = Annotated[float, Field(ge=0, le=1)]
 LUMA = (0.299, 0.587, 0.114)
+CACHED_PIXELS = 2**19  # A CPU transforms twice as fast what fits its cache.
 
 
 class FFTHighPass(IntensityAugmentationBase2D):
@@ -45,23 +46,25 @@ class FFTHighPass(IntensityAugmentationBase2D):
     def apply_transform(
         self, input: Tensor, params: dict[str, Tensor], flags: Any, transform: Any = None
     ) -> Tensor:
+        size = input.shape[2:]
+        rows, columns = (torch.arange(side, device=input.device) for side in size)
+        # A gain's real result is that of its symmetric part, which needs only half the spectrum.
+        columns = columns if self.magnitude else columns[: size[1] // 2 + 1]
+        count = max(1, CACHED_PIXELS // size.numel()) if input.is_cpu else len(input)
+        filtered = torch.empty_like(input[:, :1])
         # torch.fft has no half precision on the CPU, nor for most sizes on CUDA.
         with torch.autocast(input.device.type, enabled=False):
-            filtered = self._filter(_grey(input.float()), params)
-            low, high = filtered.amin((2, 3), keepdim=True), filtered.amax((2, 3), keepdim=True)
-            # The floor keeps a flat image from becoming amplified rounding error.
-            filtered = filtered.sub_(low).div_((high - low).clamp_min(1e-3))
-        return filtered.to(input.dtype).expand_as(input)
+            gain = self._gain(rows, columns, size, params, symmetric=not self.magnitude)
+            gain = gain.expand(len(input), 1, -1, -1)
+            for at in range(0, len(input), count):
+                part = slice(at, at + count)
+                filtered[part] = _stretched(self._filter(_grey(input[part].float()), gain[part]))
+        return filtered.expand_as(input)
 
-    def _filter(self, grey: Tensor, params: dict[str, Tensor]) -> Tensor:
-        size = grey.shape[2:]
-        rows, columns = (torch.arange(side, device=grey.device) for side in size)
+    def _filter(self, grey: Tensor, gain: Tensor) -> Tensor:
         if self.magnitude:
-            gain = self._gain(rows, columns, size, params)
-            return torch.fft.ifft2(torch.fft.fft2(grey) * gain).abs()
-        # A gain's real result is that of its symmetric part, which needs only half the spectrum.
-        gain = self._gain(rows, columns[: size[1] // 2 + 1], size, params, symmetric=True)
-        return torch.fft.irfft2(torch.fft.rfft2(grey).mul_(gain), s=size)
+            return torch.fft.ifft2(torch.fft.fft2(grey).mul_(gain)).abs()
+        return torch.fft.irfft2(torch.fft.rfft2(grey).mul_(gain), s=grey.shape[2:])
 
     def _gain(
         self, rows: Tensor, columns: Tensor, size: Any, params: Any, symmetric: bool = False
@@ -119,6 +122,12 @@ def _grey(image: Tensor) -> Tensor:
         return image[:, :1]
     red, green, blue = image[:, :3].split(1, dim=1)
     return (red * LUMA[0]).add_(green, alpha=LUMA[1]).add_(blue, alpha=LUMA[2])
+
+
+def _stretched(image: Tensor) -> Tensor:
+    low, high = image.amin((2, 3), keepdim=True), image.amax((2, 3), keepdim=True)
+    # The floor keeps a flat image from becoming amplified rounding error.
+    return image.sub_(low).div_((high - low).clamp_min(1e-3))
 
 
 def _centred(bins: Tensor, side: int) -> Tensor:

@@ -20,6 +20,9 @@ UNSUPPORTED_SUFFIXES = (".heic", ".heif", ".avif", ".gif", ".cr2", ".cr3", ".nef
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")
 _ENDINGS = (b"\xff\xd9", b"IEND\xaeB`\x82")
 
+# About odd EXIF data, and Pillow's own pixel limit. `catch_warnings` is not safe among threads.
+warnings.filterwarnings("ignore", module=r"PIL\.(Image|TiffImagePlugin|JpegImagePlugin)$")
+
 
 class Box(NamedTuple):
     """A part of the upright photo, in pixels, or in shares of its sides if `relative`."""
@@ -77,12 +80,10 @@ def verify_photo(file: Path, box: Box | None) -> None:
 def open_image(file: Path) -> Iterator[Image.Image]:
     too_large = f"has more pixels than the limit of {MAX_PIXELS:,}; reduce it"
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About odd EXIF data, and Pillow's own pixel limit.
-            with Image.open(file, formats=_FORMATS) as image:
-                if image.width * image.height > MAX_PIXELS:
-                    raise BadPhoto(file, too_large)
-                yield image
+        with Image.open(file, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise BadPhoto(file, too_large)
+            yield image
     except Image.DecompressionBombError as error:
         raise BadPhoto(file, too_large) from error
     except FileNotFoundError as error:

@@ -23,6 +23,7 @@ from frame_plugins.datasets.cells import (
 from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
 from frame_plugins.datasets.megadetector import with_detections
 from frame_plugins.datasets.photo_audit import audit_photos
+from frame_plugins.datasets.photo_cache import PhotoCache
 from frame_plugins.datasets.photo_numbers import fit_names, number_rows
 from frame_plugins.datasets.photo_paths import NoSuchPhoto, PhotoFinder
 from frame_plugins.datasets.photo_splits import SplitBy, evaluation_splits, training_splits
@@ -37,6 +38,7 @@ class PhotoDataset(frame.Dataset):
     """Photos of individuals. A layout defines `recognises` and `list_photos`."""
 
     task = "reid"
+    thread_safe = True
     id_column = "path"
     label_column = "identity"
     problems: Problems
@@ -64,8 +66,6 @@ class PhotoDataset(frame.Dataset):
         self.size = size
         self.problems = Problems()
         self.reader = TableReader(columns or {}, strict=not fitted)
-        self._cache: dict[int, Tensor] = {}
-        self._cache_room = int(cache_mb * 2**20 / (3 * size * size))
 
         if not path.exists():
             raise frame.FrameError(f"no such file or folder: {path}")
@@ -99,6 +99,8 @@ class PhotoDataset(frame.Dataset):
         self._origins = table[[SOURCE, ROW]].reset_index(drop=True)
         self._files: list[Path] = table[FILE].tolist()
         self._boxes: list[Box | None] = table[BOX].tolist()
+        room = int(cache_mb * 2**20 / (3 * size * size)) if purpose == "train" else 0
+        self._cache = PhotoCache(min(room, len(table)), size)
         self.facts = fitted or fit_names(self.table, "species")
         self._numbers = number_rows(self.table, "species", self.facts)
 
@@ -121,12 +123,10 @@ class PhotoDataset(frame.Dataset):
                 image = read_square(self._files[row], self._boxes[row], self.size)
             except BadPhoto as error:
                 raise self._unreadable(row, error) from error
-            rgb = torch.from_numpy(np.array(image)).permute(2, 0, 1).contiguous()
-            # Nothing is evicted: under shuffling, no photo is likelier to come next than another.
-            if self.purpose == "train" and len(self._cache) < self._cache_room:
-                self._cache[row] = rgb
+            rgb = np.asarray(image).transpose(2, 0, 1).copy()
+            self._cache.keep(row, rgb)
         numbers = {key: torch.tensor(values[row]) for key, values in self._numbers.items()}
-        return {"rgb": rgb.clone(), **numbers}
+        return {"rgb": torch.from_numpy(rgb), **numbers}
 
     def file(self, row: int) -> Path:
         return self._files[row]
