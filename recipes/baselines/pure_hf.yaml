@@ -3,4 +3,8 @@ extends: ../adafreq.yaml
 augment:
   frequency: {use: fft_highpass}
 model: {selector: null}
-losses: {equilibrium: {weight: 0}}
+losses: {equilibrium: null}
+
+profiles:
+  paper:
+    losses: {equilibrium: null}

@@ -1,4 +1,4 @@
 # DViT with a mask for each image, scored from its patches and its context.
 extends: ../dvit_daf_b.yaml
 model:
-  selector: {use: scorer}
+  selector: {use: scorer, speed: 80}

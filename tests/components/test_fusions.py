@@ -54,4 +54,4 @@ def test_dropped_tokens_never_reach_the_blocks():
     for block in fused.branches["rgb"].backbone.model.blocks:
         block.mlp.register_forward_hook(lambda _, given, __: lengths.append(given[0].shape[1]))
     fused({"rgb": torch.rand(1, 3, 56, 56), "context": None})
-    assert lengths == [1 + 16 // 4] * 2
+    assert lengths == [1 + 16 // 4, 1]  # The last MLP needs the class token alone.

@@ -74,8 +74,8 @@ def timm_backbone(
     model = create(architecture, source, settings)
     if not restoring:
         origin = "random weights" if source is None else f"weights from {file or 'the hub'}"
-        cut = f" It keeps its first {blocks} blocks." * bool(plain and blocks)
-        cut += f" The first {frozen} do not train." * bool(plain and frozen)
+        cut = f" It is cut after block {blocks}." * bool(plain and blocks)
+        cut += f" It is frozen up to block {frozen}." * bool(plain and frozen)
         note(f"Backbone: {name}, with {origin}.{cut}")
     if eps := norm_eps or published_eps:
         for module in model.modules():

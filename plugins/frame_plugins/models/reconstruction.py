@@ -48,6 +48,8 @@ class Decoder(nn.Module):
         tokens = torch.cat([read, self.blank.expand(*hidden.shape, -1)], dim=1)
         predicted = self.pixels(self.blocks(tokens + self.positions[order])[:, self.count :])
 
-        image = F.adaptive_avg_pool2d(image, tuple(self.side * cells for cells in self.grid))
+        image = F.adaptive_avg_pool2d(
+            image, (self.side * self.grid.rows, self.side * self.grid.columns)
+        )
         pixels = gather(F.unfold(image, self.side, stride=self.side).mT, hidden)
         return predicted, F.layer_norm(pixels, pixels.shape[-1:], eps=1e-4)

@@ -9,14 +9,12 @@ from torch.nn import functional as F
 from frame import Fraction, Grid, Selection
 from frame_plugins.selectors.learnable import Learnable
 
-# As a share of `speed`. Any faster, it settles on the first patches that help and misses the rest.
-NETWORK_SPEED = 0.2
-
 
 class Scorer(Learnable):
     """As `learnable`, with a score from a small network added to each position's.
 
-    The network reads the patch, and the context where the data has one. It starts at zero.
+    The network reads the patch, and the context where the data has one. It starts at zero. At a
+    high `speed`, the positions' scores wander and drown the network's.
     """
 
     def __init__(
@@ -26,7 +24,7 @@ class Scorer(Learnable):
         shapes: Mapping[str, Sequence[int]] | None = None,
         *,
         keep: Fraction = 0.25,
-        speed: PositiveFloat = 100.0,
+        speed: PositiveFloat = 20.0,
         noise: NonNegativeFloat = 1.0,
         explore: Fraction = 0.6,
         hidden: PositiveInt = 32,
@@ -47,4 +45,4 @@ class Scorer(Learnable):
         if self.context is not None:
             hidden = hidden + self.context(context)[:, None]
         own = (F.gelu(hidden) * self.weights).mean(-1)
-        return self._choose(self.scores + NETWORK_SPEED * own)
+        return self._choose(self.scores + own)
