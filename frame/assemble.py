@@ -71,6 +71,8 @@ def assemble(
     readable = _readable(dataset, rows)
     shapes = {key: list(value.shape) for key, value in dataset[readable[0]].items()}
     offered = offer(dataset.facts, shapes, recipe.seed, registry)
+    # An evaluator that does not fit the data says so now, and not after the training.
+    recipe.evaluator(**offered, dataset=dataset, table=dataset.table, split="train")
     reseed(recipe.seed)
     model = cast(nn.Module, recipe.model(**offered)).to(device)
     augmentations = {name: each(**offered) for name, each in recipe.augment.items()}

@@ -65,3 +65,9 @@ def test_the_paper_profiles_take_a_step_at_a_small_batch(recipe, profile, capsys
     out, err = capsys.readouterr()
     assert "Stage 'train' works" in out
     assert "weights from the hub" in err
+
+
+def test_an_evaluator_that_does_not_fit_the_data_stops_the_run_before_it_trains(tmp_path):
+    with pytest.raises(frame.FrameError, match="the data has no column 'camera'"):
+        train("baselines/vit", tmp_path / "run", "evaluator.exclude_same=camera")
+    assert not (tmp_path / "run").exists()

@@ -60,11 +60,8 @@ class MultiBranch(nn.Module):
         reconstruction: Reconstruction | None = None,
     ) -> None:
         super().__init__()
-        self.test_views, self.reconstruction, self.reconstructing = (
-            test_views,
-            reconstruction,
-            False,
-        )
+        self.test_views, self.reconstruction = test_views, reconstruction
+        self.reconstructing = False
         self.context = None
         if block_fusion or late_fusion:
             self.context = ContextMLP(shapes["context"][0], **dict(context))
