@@ -20,7 +20,7 @@ from frame_plugins.catalog.identification import Settings, answer, identify
 from frame_plugins.catalog.pairs import Pairs
 from frame_plugins.catalog.search import Gallery
 from frame_plugins.catalog.store import ModelStamp, Sighting, open_catalog
-from frame_plugins.datasets.simulated_animals import write_animals
+from frame_plugins.datasets.simulated.animals import write_animals
 
 app = typer.Typer(add_completion=False)
 

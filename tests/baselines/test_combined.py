@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import frame
-from frame_plugins.datasets.simulated_animals import write_animals
+from frame_plugins.datasets.simulated.animals import write_animals
 
 QUIET = ["observers.report=null", "train.epochs=1"]
 

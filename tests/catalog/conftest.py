@@ -8,7 +8,7 @@ import frame
 from frame_plugins.catalog.enrolment import enroll
 from frame_plugins.catalog.identification import Settings, identify
 from frame_plugins.catalog.store import open_catalog
-from frame_plugins.datasets.simulated_animals import write_animals
+from frame_plugins.datasets.simulated.animals import write_animals
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.preprocessing import StandardScaler
 
 import frame
-from frame_plugins.datasets.context import ContextEncoder
+from frame_plugins.datasets.observations.context import ContextEncoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul")
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import frame
-from frame_plugins.datasets.photo_splits import training_splits
+from frame_plugins.datasets.photos.splits import training_splits
 from frame_plugins.datasets.problems import Problems
 from frame_plugins.datasets.splits import spatial_blocks
 

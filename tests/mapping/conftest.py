@@ -3,7 +3,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import frame
-from frame_plugins.datasets.simulated_species import write_landscape
+from frame_plugins.datasets.simulated.species import write_landscape
 
 
 @pytest.fixture(scope="session")

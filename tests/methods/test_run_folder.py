@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import frame
-from frame_plugins.datasets.simulated_animals import write_animals
-from frame_plugins.datasets.simulated_species import write_landscape
+from frame_plugins.datasets.simulated.animals import write_animals
+from frame_plugins.datasets.simulated.species import write_landscape
 
 PRETRAINED = ["model.backbone={name: facebook/dinov2-small, weights: pretrained, blocks: 1}"]
 

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from PIL import Image
 
-from frame_plugins.datasets.simulated_species import write_landscape
+from frame_plugins.datasets.simulated.species import write_landscape
 
 PHOTOS = [(f"{name}{number}.jpg", name) for name in "123456" for number in range(2)]
 

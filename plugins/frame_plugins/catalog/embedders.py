@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 import frame
 from frame_plugins.catalog.store import Catalog, ModelStamp
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
 
 WEIGHTS = "model.safetensors"
 RUN_FILES = ("recipe.yaml", "model.json", WEIGHTS)

@@ -12,7 +12,7 @@ import frame
 from frame_plugins.catalog.embedders import Embedder
 from frame_plugins.catalog.store import Catalog, Sighting
 from frame_plugins.datasets.images import Box
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
 
 PICTURE_SIDE = 768
 NOT_DETAILS = ("path", "identity", "split")

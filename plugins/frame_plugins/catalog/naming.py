@@ -5,9 +5,9 @@ from pathlib import Path
 
 import frame
 from frame_plugins.catalog.store import Catalog, open_catalog
-from frame_plugins.datasets.photos import UNLABELLED
+from frame_plugins.datasets.photos.base import UNLABELLED
 from frame_plugins.datasets.problems import ROW
-from frame_plugins.datasets.tables import TableReader
+from frame_plugins.datasets.tables.reader import TableReader
 
 DECISION_COLUMNS = {"path": (), "identity": (), "photo": ()}
 SHOWN = 20

@@ -8,7 +8,7 @@ import pandas as pd
 
 import frame
 from frame_plugins.datasets.layouts import markers
-from frame_plugins.datasets.tables import TableReader
+from frame_plugins.datasets.tables.reader import TableReader
 
 ID_MAPPING = "test_observation_ids_mapping.csv"
 

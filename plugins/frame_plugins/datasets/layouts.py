@@ -7,7 +7,7 @@ from zipfile import BadZipFile, ZipFile
 import frame
 from frame_plugins.datasets.folders import is_hidden, walk
 from frame_plugins.datasets.images import PHOTO_SUFFIXES
-from frame_plugins.datasets.tables import HEAD_BYTES, TABLE_SUFFIXES, Schema, peek
+from frame_plugins.datasets.tables.reader import HEAD_BYTES, TABLE_SUFFIXES, Schema, peek
 
 PHOTO_COLUMNS: Schema = {
     "path": ("file_path", "image_path", "file", "file_name", "image", "photo"),

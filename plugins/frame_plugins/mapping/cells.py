@@ -10,7 +10,7 @@ from rasterio import Affine, warp
 from rasterio.windows import Window
 
 import frame
-from frame_plugins.datasets.mosaic import WGS84, Mosaic, extent
+from frame_plugins.datasets.rasters.mosaic import WGS84, Mosaic, extent
 from frame_plugins.datasets.splits import KM_PER_DEGREE
 
 Bounds = tuple[float, float, float, float]

@@ -11,10 +11,10 @@ import torch
 from torch.utils.data import default_collate
 
 import frame
-from frame_plugins.datasets.context import ContextEncoder
-from frame_plugins.datasets.geotiff import BadRaster, Bands, Tags
-from frame_plugins.datasets.mosaic import Mosaic
-from frame_plugins.datasets.rasters import RASTER_SUFFIXES, Rasters
+from frame_plugins.datasets.observations.context import ContextEncoder
+from frame_plugins.datasets.rasters.geotiff import BadRaster, Bands, Tags
+from frame_plugins.datasets.rasters.layers import RASTER_SUFFIXES, Rasters
+from frame_plugins.datasets.rasters.mosaic import Mosaic
 
 
 class Scorer:

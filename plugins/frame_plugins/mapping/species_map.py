@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 import frame
-from frame_plugins.datasets.rasters import RASTER_SUFFIXES
+from frame_plugins.datasets.rasters.layers import RASTER_SUFFIXES
 from frame_plugins.mapping.cells import WINDOW, Bounds, Cells, Part
 from frame_plugins.mapping.picture import Picture
 from frame_plugins.mapping.scoring import Scorer

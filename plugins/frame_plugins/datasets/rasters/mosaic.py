@@ -8,7 +8,7 @@ import numpy as np
 from rasterio import CRS, Affine, warp
 from rasterio.windows import Window
 
-from frame_plugins.datasets.geotiff import BadRaster, GeoTiff
+from frame_plugins.datasets.rasters.geotiff import BadRaster, GeoTiff
 
 WGS84 = CRS.from_epsg(4326)
 CHUNK = 512  # Points are sampled through windows of this side, so memory does not grow with a file.

@@ -8,12 +8,12 @@ import pandas as pd
 
 import frame
 from frame_plugins.datasets.folders import walk
-from frame_plugins.datasets.json_files import reading_json
 from frame_plugins.datasets.layouts import MARKERS, layout_of, markers
-from frame_plugins.datasets.photo_folders import photos_under
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
+from frame_plugins.datasets.photos.folders import photos_under
+from frame_plugins.datasets.photos.json_files import reading_json
 from frame_plugins.datasets.problems import ROW, SOURCE
-from frame_plugins.datasets.tables import read_headerless
+from frame_plugins.datasets.tables.reader import read_headerless
 
 
 class _Published(PhotoDataset):

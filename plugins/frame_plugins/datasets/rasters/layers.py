@@ -11,9 +11,9 @@ import pandas as pd
 
 import frame
 from frame_plugins.datasets.folders import walk
-from frame_plugins.datasets.geotiff import BadRaster, Bands, GeoTiff, Tags
-from frame_plugins.datasets.imagery import Imagery
-from frame_plugins.datasets.mosaic import WGS84, Mosaic, Tile, check_position, extent
+from frame_plugins.datasets.rasters.geotiff import BadRaster, Bands, GeoTiff, Tags
+from frame_plugins.datasets.rasters.imagery import Imagery
+from frame_plugins.datasets.rasters.mosaic import WGS84, Mosaic, Tile, check_position, extent
 
 RASTER_SUFFIXES = (".tif", ".tiff")
 SEARCH_DEPTH = 3

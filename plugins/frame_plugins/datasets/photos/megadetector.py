@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from frame_plugins.datasets.images import Box
-from frame_plugins.datasets.json_files import reading_json
+from frame_plugins.datasets.photos.json_files import reading_json
 from frame_plugins.datasets.problems import BOX, FILE, Problems, literal
 
 

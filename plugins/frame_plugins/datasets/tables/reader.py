@@ -14,9 +14,9 @@ from typing import NamedTuple
 import pandas as pd
 
 import frame
-from frame_plugins.datasets.cells import Decimal, decimal_mark
 from frame_plugins.datasets.problems import ROW, SOURCE
-from frame_plugins.datasets.workbooks import HEADER_ROWS, workbook_as_csv
+from frame_plugins.datasets.tables.cells import Decimal, decimal_mark
+from frame_plugins.datasets.tables.workbooks import HEADER_ROWS, workbook_as_csv
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 HEAD_LINES = 200

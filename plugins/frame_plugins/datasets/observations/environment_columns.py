@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from frame_plugins.datasets.cells import Decimal, is_missing, numbers
-from frame_plugins.datasets.geotiff import UNDECLARED_NODATA
 from frame_plugins.datasets.problems import Problems, literal
+from frame_plugins.datasets.rasters.geotiff import UNDECLARED_NODATA
+from frame_plugins.datasets.tables.cells import Decimal, is_missing, numbers
 
 _OWN_COLUMNS = ("observation_id", "species", "split", "latitude", "longitude", "date", "block")
 _RECORD_WORDS = frozenset(

@@ -5,12 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 import frame
-from frame_plugins.datasets.cells import is_missing, numbers
 from frame_plugins.datasets.images import Box
 from frame_plugins.datasets.layouts import layout_of
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
 from frame_plugins.datasets.problems import BOX, ROW, SOURCE
-from frame_plugins.datasets.tables import Schema, TableReader
+from frame_plugins.datasets.tables.cells import is_missing, numbers
+from frame_plugins.datasets.tables.reader import Schema, TableReader
 
 _BOX_COLUMNS = ("bboxX", "bboxY", "bboxWidth", "bboxHeight")
 _MEDIA: Schema = {

@@ -8,9 +8,9 @@ import pandas as pd
 
 import frame
 from frame_plugins.datasets.images import Box
-from frame_plugins.datasets.json_files import reading_json
 from frame_plugins.datasets.layouts import layout_of, markers
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
+from frame_plugins.datasets.photos.json_files import reading_json
 from frame_plugins.datasets.problems import BOX, ROW, SOURCE
 
 

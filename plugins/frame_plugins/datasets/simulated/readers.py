@@ -1,4 +1,4 @@
-"""The data that a recipe runs on when it is given none. It is drawn once, as ordinary files."""
+"""Simulated datasets. Each is drawn once, as ordinary files, and read as a user's would be."""
 
 import inspect
 import os
@@ -13,10 +13,10 @@ import pandas as pd
 from pydantic import Field, PositiveInt
 
 import frame
-from frame_plugins.datasets.observation_table import ObservationTable
-from frame_plugins.datasets.photo_table import PhotoTable
-from frame_plugins.datasets.simulated_animals import write_animals
-from frame_plugins.datasets.simulated_species import write_landscape
+from frame_plugins.datasets.observations.table import ObservationTable
+from frame_plugins.datasets.photos.table import PhotoTable
+from frame_plugins.datasets.simulated.animals import write_animals
+from frame_plugins.datasets.simulated.species import write_landscape
 
 
 class SimulatedAnimals(PhotoTable):

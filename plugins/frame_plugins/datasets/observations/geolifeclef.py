@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.context import POSITION
-from frame_plugins.datasets.imagery import resized
 from frame_plugins.datasets.images import open_image
 from frame_plugins.datasets.layouts import OBSERVATION_COLUMNS, layout_of, markers
-from frame_plugins.datasets.observations import TEXT_COLUMNS, ObservationDataset
+from frame_plugins.datasets.observations.base import TEXT_COLUMNS, ObservationDataset
+from frame_plugins.datasets.observations.context import POSITION
 from frame_plugins.datasets.problems import ROW, SOURCE, Problems
-from frame_plugins.datasets.tables import Schema, TableReader, peek
+from frame_plugins.datasets.rasters.imagery import resized
+from frame_plugins.datasets.tables.reader import Schema, TableReader, peek
 
 _ENDINGS = {"rgb": "_rgb.jpg", "nir": "_near_ir.jpg"}
 _COUNTRIES = {"1": "fr", "2": "us"}

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from frame_plugins.datasets.context import POSITION
 from frame_plugins.datasets.layouts import OBSERVATION_COLUMNS, file_in, layout_of
-from frame_plugins.datasets.observations import TEXT_COLUMNS, ObservationDataset
+from frame_plugins.datasets.observations.base import TEXT_COLUMNS, ObservationDataset
+from frame_plugins.datasets.observations.context import POSITION
 
 
 class ObservationTable(ObservationDataset):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from frame_plugins.datasets.cells import MISSING
 from frame_plugins.datasets.images import Box
 from frame_plugins.datasets.layouts import PHOTO_COLUMNS, file_in, layout_of
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
 from frame_plugins.datasets.problems import BOX
+from frame_plugins.datasets.tables.cells import MISSING
 
 
 class PhotoTable(PhotoDataset):

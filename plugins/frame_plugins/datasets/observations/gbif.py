@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 import frame
-from frame_plugins.datasets.archives import open_zip
-from frame_plugins.datasets.cells import date_from_parts, numbers
-from frame_plugins.datasets.context import POSITION
 from frame_plugins.datasets.layouts import file_in, gbif_member, layout_of
-from frame_plugins.datasets.observations import ObservationDataset
+from frame_plugins.datasets.observations.base import ObservationDataset
+from frame_plugins.datasets.observations.context import POSITION
 from frame_plugins.datasets.problems import ROW, SOURCE
-from frame_plugins.datasets.tables import Schema, table_bytes
+from frame_plugins.datasets.tables.archives import open_zip
+from frame_plugins.datasets.tables.cells import date_from_parts, numbers
+from frame_plugins.datasets.tables.reader import Schema, table_bytes
 
 _COLUMNS: Schema = {
     "observation_id": ("gbifID",),

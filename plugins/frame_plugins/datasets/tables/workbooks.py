@@ -12,7 +12,7 @@ from typing import Any
 import openpyxl
 
 import frame
-from frame_plugins.datasets.archives import open_zip
+from frame_plugins.datasets.tables.archives import open_zip
 
 HEADER_ROWS = 30
 

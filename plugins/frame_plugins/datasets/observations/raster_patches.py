@@ -7,9 +7,9 @@ import pandas as pd
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.context import POSITION
+from frame_plugins.datasets.observations.context import POSITION
 from frame_plugins.datasets.problems import Problems
-from frame_plugins.datasets.rasters import Rasters
+from frame_plugins.datasets.rasters.layers import Rasters
 
 
 class RasterPatches:

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.mosaic import Mosaic
+from frame_plugins.datasets.rasters.mosaic import Mosaic
 from frame_plugins.datasets.splits import KM_PER_DEGREE
 
 SCALING_PATCHES = 256

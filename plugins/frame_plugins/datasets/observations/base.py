@@ -11,22 +11,17 @@ from pydantic import Field, PositiveInt
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.cells import (
-    DateOrder,
-    Decimal,
-    dates,
-    flag_near_names,
-    is_missing,
-    label_names,
-    numbers,
-)
-from frame_plugins.datasets.context import POSITION, ContextEncoder
-from frame_plugins.datasets.environment_columns import find_environment, read_environment
-from frame_plugins.datasets.geotiff import BadRaster, Bands, Tags
 from frame_plugins.datasets.images import BadPhoto
+from frame_plugins.datasets.observations.context import POSITION, ContextEncoder
+from frame_plugins.datasets.observations.environment_columns import (
+    find_environment,
+    read_environment,
+)
+from frame_plugins.datasets.observations.raster_patches import RasterPatches
+from frame_plugins.datasets.observations.rows import with_ids, with_positions, with_species
 from frame_plugins.datasets.problems import ROW, SOURCE, Problems, problem_at, visible
-from frame_plugins.datasets.raster_patches import RasterPatches
-from frame_plugins.datasets.rasters import Rasters
+from frame_plugins.datasets.rasters.geotiff import BadRaster, Bands, Tags
+from frame_plugins.datasets.rasters.layers import Rasters
 from frame_plugins.datasets.splits import (
     Share,
     block_side,
@@ -37,7 +32,12 @@ from frame_plugins.datasets.splits import (
     split_groups,
     split_latest,
 )
-from frame_plugins.datasets.tables import TableReader
+from frame_plugins.datasets.tables.cells import (
+    DateOrder,
+    Decimal,
+    dates,
+)
+from frame_plugins.datasets.tables.reader import TableReader
 
 TEXT_COLUMNS = ("observation_id", "species", "split", "date")
 
@@ -94,7 +94,6 @@ class ObservationDataset(frame.Dataset):
         self.size = size
         self.patch = patch
         self.max_uncertainty_m = max_uncertainty_m
-        self.unlabelled = unlabelled
         self.problems = Problems()
         self.reader = TableReader(columns or {}, decimal, strict=not fitted)
 
@@ -106,7 +105,9 @@ class ObservationDataset(frame.Dataset):
         if table.empty and not self.problems:
             raise frame.FrameError(f"{path} lists no observations")
         self.problems += self.rasters.problems if self.rasters else []
-        table = self._labelled(self._positioned(self._identified(table)))
+        table = with_ids(table, purpose, self.problems)
+        table = with_positions(table, self.reader.decimal, self.problems)
+        table = with_species(table, purpose, unlabelled, self.problems)
         if "date" in table:
             table["date"] = dates(table, date_order, self.problems)
         self._patches = self.find_patches(path)
@@ -186,49 +187,6 @@ class ObservationDataset(frame.Dataset):
         return sha256(
             repr((super().fingerprint(), self._patches.file_sizes())).encode()
         ).hexdigest()
-
-    def _identified(self, table: pd.DataFrame) -> pd.DataFrame:
-        if "observation_id" not in table:
-            return table.assign(observation_id=(table.index + 1).astype(str))
-        table["observation_id"] = table["observation_id"].mask(
-            table["observation_id"] == "", lambda ids: "row " + table[ROW][ids == ""].astype(str)
-        )
-        again = table["observation_id"].duplicated()
-        if again.any() and self.purpose != "predict":
-            own = [name for name in table if name not in (SOURCE, ROW)]
-            reason = "observation {observation_id} is listed twice"
-            table = self.problems.skip(table, table.duplicated(own), reason)
-            again = table["observation_id"].duplicated()
-        self.problems.flag(table, again, "an earlier row has the id {observation_id} too")
-        return table
-
-    def _positioned(self, table: pd.DataFrame) -> pd.DataFrame:
-        skip = self.problems.skip
-        table = skip(
-            table, is_missing(table["latitude"]) | is_missing(table["longitude"]), "no position"
-        )
-        degrees = {name: numbers(table, name, self.reader.decimal, small=True) for name in POSITION}
-        wrong = degrees["latitude"].isna() | degrees["longitude"].isna()
-        table = skip(table, wrong, "'{latitude}', '{longitude}' is no position in decimal degrees")
-        table = table.assign(**{name: values[~wrong] for name, values in degrees.items()})
-        north, east = table["latitude"].abs(), table["longitude"].abs()
-        swapped = (north > 90) & (north <= 180) & (east <= 90)
-        table = skip(table, swapped, "latitude {latitude} and longitude {longitude} look swapped")
-        impossible = ((north > 90) | (east > 180))[~swapped]
-        reason = "latitude {latitude}, longitude {longitude} is impossible; give WGS 84 degrees"
-        table = skip(table, impossible, reason)
-        nowhere = (table["latitude"] == 0) & (table["longitude"] == 0)
-        return skip(table, nowhere, "the position 0, 0 stands for an unknown one")
-
-    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        names = label_names(table.get("species", pd.Series("", table.index)))
-        table = table.assign(species=names.mask(is_missing(names), ""))
-        if self.purpose == "predict":
-            return table
-        flag_near_names(table[["species", SOURCE, ROW]], "species", self.problems)
-        if self.unlabelled:
-            return table
-        return self.problems.skip(table, table["species"] == "", "no species")
 
     def _add_environment(
         self, table: pd.DataFrame, names: list[str] | None, path: Path, needed_by_run: bool

@@ -8,8 +8,8 @@ import frame
 from frame_plugins.datasets.folders import walk
 from frame_plugins.datasets.images import PHOTO_SUFFIXES, UNSUPPORTED_SUFFIXES
 from frame_plugins.datasets.layouts import file_in, layout_of
-from frame_plugins.datasets.megadetector import read_detections
-from frame_plugins.datasets.photos import PhotoDataset
+from frame_plugins.datasets.photos.base import PhotoDataset
+from frame_plugins.datasets.photos.megadetector import read_detections
 from frame_plugins.datasets.problems import ROW, SOURCE
 
 _SPLIT_FOLDERS = {"train", "val", "valid", "validation", "test", "database", "query", "gallery"}

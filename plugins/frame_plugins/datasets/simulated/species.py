@@ -12,7 +12,7 @@ import rasterio
 from rasterio.transform import from_origin
 from rasterio.warp import transform as project
 
-from frame_plugins.datasets.simulated_animals import smooth_noise
+from frame_plugins.datasets.simulated.animals import smooth_noise
 
 CRS, WEST, NORTH = "EPSG:32631", 500_000, 5_000_000
 SPACING, RADIUS, CLIMATE_PIXEL = 30, 12, 8  # In metres, which are the imagery's pixels.

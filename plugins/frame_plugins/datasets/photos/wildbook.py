@@ -6,10 +6,10 @@ from pathlib import Path
 import pandas as pd
 
 import frame
-from frame_plugins.datasets.cells import date_from_parts
 from frame_plugins.datasets.layouts import file_in, layout_of
-from frame_plugins.datasets.photos import PhotoDataset
-from frame_plugins.datasets.tables import Schema
+from frame_plugins.datasets.photos.base import PhotoDataset
+from frame_plugins.datasets.tables.cells import date_from_parts
+from frame_plugins.datasets.tables.reader import Schema
 
 _COLUMNS: Schema = {
     "Encounter.mediaAsset0": (),

@@ -17,8 +17,8 @@ import frame
 from frame_plugins.datasets.folders import is_hidden
 from frame_plugins.datasets.images import Box
 from frame_plugins.datasets.layouts import layout_of
-from frame_plugins.datasets.photo_numbers import fit_names, number_rows
-from frame_plugins.datasets.photo_splits import SplitBy
+from frame_plugins.datasets.photos.numbering import fit_names, number_rows
+from frame_plugins.datasets.photos.splits import SplitBy
 from frame_plugins.datasets.splits import Share, remembered_splits
 
 FOLDERS_LOOKED_AT = 20

@@ -12,7 +12,16 @@ from pydantic import NonNegativeFloat, PositiveInt
 from torch import Tensor
 
 import frame
-from frame_plugins.datasets.cells import (
+from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
+from frame_plugins.datasets.photos.audit import audit_photos
+from frame_plugins.datasets.photos.cache import PhotoCache
+from frame_plugins.datasets.photos.megadetector import with_detections
+from frame_plugins.datasets.photos.numbering import fit_names, number_rows
+from frame_plugins.datasets.photos.paths import NoSuchPhoto, PhotoFinder
+from frame_plugins.datasets.photos.splits import SplitBy, evaluation_splits, training_splits
+from frame_plugins.datasets.problems import BOX, FILE, ROW, SOURCE, Problems, problem_at, visible
+from frame_plugins.datasets.splits import Share
+from frame_plugins.datasets.tables.cells import (
     DateOrder,
     categories,
     dates,
@@ -20,16 +29,7 @@ from frame_plugins.datasets.cells import (
     is_missing,
     label_names,
 )
-from frame_plugins.datasets.images import BadPhoto, Box, read_photo, read_square, verify_photo
-from frame_plugins.datasets.megadetector import with_detections
-from frame_plugins.datasets.photo_audit import audit_photos
-from frame_plugins.datasets.photo_cache import PhotoCache
-from frame_plugins.datasets.photo_numbers import fit_names, number_rows
-from frame_plugins.datasets.photo_paths import NoSuchPhoto, PhotoFinder
-from frame_plugins.datasets.photo_splits import SplitBy, evaluation_splits, training_splits
-from frame_plugins.datasets.problems import BOX, FILE, ROW, SOURCE, Problems, problem_at, visible
-from frame_plugins.datasets.splits import Share
-from frame_plugins.datasets.tables import TableReader
+from frame_plugins.datasets.tables.reader import TableReader
 
 UNLABELLED = ("", "unknown", "____")
 

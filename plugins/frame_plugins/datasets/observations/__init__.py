@@ -1,0 +1,1 @@
+"""Species at points. `base` is what the layouts share."""

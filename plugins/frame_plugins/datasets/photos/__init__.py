@@ -1,0 +1,1 @@
+"""Photos of individuals. `base` is what the layouts share."""

@@ -1,0 +1,1 @@
+"""GeoTIFFs, read as imagery and environment variables."""

@@ -1,0 +1,1 @@
+"""The data that a recipe runs on when it is given none."""
