@@ -39,11 +39,15 @@ class Assembly:
         names = self.recipe.losses if stage.losses is None else stage.losses
         return [name for name in names if self.recipe.losses[name].wiring.weight > 0]
 
+    def targets(self) -> np.ndarray:
+        """The class number of each training row, or -1 where it has no label."""
+        table = self.dataset.table
+        labels = table.get(self.dataset.label_column, pd.Series(0, table.index)).iloc[self.rows]
+        return pd.factorize(labels.mask(labels == ""))[0]
+
     def sampler(self, stage: Train) -> Sampler:
         table = self.dataset.table.iloc[self.rows].reset_index(drop=True)
-        labels = table.get(self.dataset.label_column, pd.Series(0, table.index))
-        targets = pd.factorize(labels.mask(labels == ""))[0]
-        return stage.sampler(**self.offered, table=table, targets=targets)
+        return stage.sampler(**self.offered, table=table, targets=self.targets())
 
     def pipeline(self, stage: Train) -> tuple[Reader, Callable[[Batch], Batch]]:
         """The stage's reader, which augments samples, and the function that augments batches."""

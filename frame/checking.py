@@ -75,7 +75,8 @@ def _counts(dataset: Dataset) -> str:
     table = dataset.table
     if dataset.label_column not in table or table.empty:
         return table["split"].value_counts().to_string()
-    counts = pd.crosstab(table[dataset.label_column], table["split"].replace("", "unused"))
+    labels = table[dataset.label_column]
+    counts = pd.crosstab(labels.replace("", "(no label)"), table["split"].replace("", "unused"))
     ranked = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-    total = counts.sum().to_frame(f"all {len(counts):,} classes").T
+    total = counts.sum().to_frame(f"all {labels[labels != ''].nunique():,} classes").T
     return pd.concat([ranked.head(CLASSES_SHOWN), total]).to_string()

@@ -9,6 +9,7 @@ from frame.dataset import Dataset, Purpose
 from frame.errors import FrameError
 from frame.factory import Factory, options_model, validate_component
 from frame.notes import note
+from frame.recipe import Overrides, data_options
 from frame.registry import Entry, Registry
 from frame.yaml_reader import Section
 
@@ -17,6 +18,7 @@ PROBLEMS_SHOWN = 10
 
 def open_data(
     path: str | Path,
+    overrides: Overrides = (),
     *,
     task: str | None = None,
     purpose: Purpose = "predict",
@@ -24,10 +26,14 @@ def open_data(
     plugins: Iterable[str | Path] = (),
     **options: Any,
 ) -> Dataset:
-    """Open `path` with the dataset of this task that recognises it, with no recipe or run."""
+    """Open `path` with the dataset of this task that recognises it, with no recipe or run.
+
+    `options` are the dataset's, and `overrides` such as "data.size=64" come after them.
+    """
     registry = Registry(plugins)
-    name = options.pop("use", None) or _recognise(registry, Path(path), task)
-    factory = validate_component(registry, "dataset", {"use": name, "path": path, **options})
+    spec = data_options({"path": path, **options}, overrides)
+    spec["use"] = spec.get("use") or _recognise(registry, Path(path), task)
+    factory = validate_component(registry, "dataset", spec)
     return open_dataset(factory, registry, purpose, seed)
 
 

@@ -43,6 +43,19 @@ def compose(
     return merged
 
 
+def data_options(options: Mapping[str, Any], overrides: Overrides) -> Section:
+    """A dataset's options with `data.KEY=VALUE` applied, where there is no recipe."""
+    merged = Section()
+    merged.put("data", Section(), origin := Origin("options", Path.cwd()))
+    for key, value in options.items():
+        merged["data"].put(key, value, origin)
+    for number, layer in enumerate(_override_layers(overrides), 1):
+        if not isinstance(layer.get("data"), Section):
+            raise FrameError(f"{next(iter(layer))}: only data.KEY=VALUE applies here")
+        _merge(merged, layer, number, 0)
+    return merged["data"]
+
+
 def locate(registry: Registry, recipe: str | Path, folder: Path) -> Path:
     """A file under `folder`, or else the recipe that a plugin ships under that name."""
     if (folder / recipe).is_file():

@@ -103,10 +103,9 @@ def recipe_setting(recipe: Recipe, registry: Registry) -> Setting:
     device = torch.device("cpu")
     parts = assemble(recipe, registry, dataset, device)
     stage = list(recipe.plan().values())[-1]
-    table = dataset.table.iloc[parts.rows].reset_index(drop=True)
-    targets = pd.factorize(table.get(dataset.label_column, pd.Series(0, table.index)))[0]
+    targets = parts.targets()
     # Pairs from classes far apart, for what compares samples with each other.
-    by_class = parts.rows[targets.argsort(kind="stable")]
+    by_class = parts.rows[targets.argsort(kind="stable")][(targets < 0).sum() :]
     starts = [pair * len(by_class) // (SAMPLES // 2) for pair in range(SAMPLES // 2)]
     rows = [int(by_class[(start + step) % len(by_class)]) for start in starts for step in (0, 1)]
     reader, augment = parts.pipeline(stage.model_copy(update={"augment": None}))

@@ -123,3 +123,13 @@ def test_photos_without_names_make_no_catalogue(cli, animals, tmp_path, tiny_run
     result = cli("enroll", tmp_path / "c.db", animals.rest, "--model", tiny_run)
     assert result.code == 2 and "has a name" in result.err
     assert not (tmp_path / "c.db").exists()
+
+
+@pytest.mark.parametrize("column", ["No", "010", "2024-05-01"])
+def test_an_option_is_read_as_in_a_recipe_with_no_trained_model(
+    cli, animals, tmp_path, tiny_default, names_in, column
+):
+    (tmp_path / "t.csv").write_text(f"path,{column}\n00.jpg,Ada")
+    options = [f"data.columns.identity={column}", f"data.root={animals.folder}/simulated-000"]
+    cli("enroll", tmp_path / "c.db", tmp_path / "t.csv", *options)
+    assert names_in(tmp_path / "c.db") == {"00.jpg": "Ada"}

@@ -1,4 +1,4 @@
-"""ArcFace, weight averaging and test-time views."""
+"""ArcFace, weight averaging, test-time views and waves of position."""
 
 import math
 
@@ -57,3 +57,21 @@ def test_views_make_the_embedding_ignore_exactly_their_own_symmetries(use, views
 
     same = [k for k, v in changed.items() if torch.allclose(embed(v), embed(image), atol=1e-5)]
     assert same == ignored
+
+
+@pytest.mark.parametrize(("frequency", "least", "most"), [(0, 0.4, 0.65), (6, 0.85, 1)])
+def test_waves_of_position_learn_narrow_bands_that_the_plain_network_misses(frequency, least, most):
+    torch.manual_seed(0)
+    network = {"width": 32, "blocks": 1, "dropout": 0, "position_frequency": frequency}
+    spec = {"use": "context_only", "context": network}
+    model = frame.Registry().build("model", spec, shapes={"context": [3]}, classes=2)
+    context = torch.randn(2000, 3)
+    band = (torch.sin(6 * context[:, 0] + 4 * context[:, 1]) > 0).long()
+    optimizer = torch.optim.Adam(model.parameters(), 3e-3)
+    for _ in range(100):
+        optimizer.zero_grad()
+        logits = model({"context": context[:1000]})["logits"]
+        nn.functional.cross_entropy(logits, band[:1000]).backward()
+        optimizer.step()
+    right = model({"context": context[1000:]})["logits"].argmax(1) == band[1000:]
+    assert least <= right.float().mean() <= most

@@ -62,6 +62,13 @@ def test_rows_with_no_species_train_the_first_stage_alone(tmp_path, real_data):
     assert run.evaluate() == run.metrics
 
 
+def test_check_counts_rows_with_no_species_apart_from_the_classes(cli, tmp_path):
+    rows = (f"{n + 1},1,{name},train" for n, name in enumerate(["oak", "elm", "", "", "oak"]))
+    (tmp_path / "t.csv").write_text("\n".join(["latitude,longitude,species,split", *rows]))
+    told = cli("check", "baselines/context_only", "--data", tmp_path, "data.unlabelled=true").out
+    assert {"(no label) 2", "all 2 classes 5"} <= {" ".join(x.split()) for x in told.split("\n")}
+
+
 SPY = """
 import frame
 

@@ -180,3 +180,9 @@ def test_a_map_never_replaces_a_raster_that_it_reads(draw, copied):
     before = (copied / "rainfall.tif").read_bytes()
     result = draw("--cell", 200, data=copied, out=copied / "rainfall.tif")
     assert result.code == 2 and (copied / "rainfall.tif").read_bytes() == before
+
+
+def test_a_map_left_in_the_data_folder_is_never_trained_on(draw, copied):
+    assert draw("--cell", 100, data=copied, out=copied / "pine.tif").code == 0
+    variables = frame.open_data(copied, task="species").facts["context_statistics"]
+    assert set(variables) == {"latitude", "longitude", "temperature", "rainfall"}

@@ -44,10 +44,14 @@ def identify(
     plugins: Plugins = None,
 ) -> None:
     """Rank a catalogue's individuals for each photo, and call it known, new or for review."""
-    from frame_plugins.catalog import identification
-    from frame_plugins.catalog.embedders import parse_yaml
+    import yaml
 
-    settings = identification.Settings(parse_yaml(matcher, "--matcher"), error_rate, shortlist, top)
+    from frame_plugins.catalog import identification
+
+    try:
+        settings = identification.Settings(yaml.safe_load(matcher), error_rate, shortlist, top)
+    except yaml.YAMLError as error:
+        raise frame.FrameError(f"--matcher: not valid YAML: {error}") from error
     print(identification.identify(catalog, path, out, settings, overrides or (), plugins or ()))
 
 

@@ -7,12 +7,11 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.torch
 import torch
-import yaml
 from torch import Tensor, nn
 
 import frame
@@ -79,10 +78,16 @@ class Embedder:
         self.stamp, self.source, self.plugins = stamp, source, plugins
 
     def open(self, path: Path, overrides: Sequence[str] = ()) -> PhotoDataset:
-        options = _data_options(overrides)
+        for override in overrides:
+            if not re.match(r"data\.(?!(path|size)\s*=)", override):
+                raise frame.FrameError(
+                    f"'{override}': expected data.KEY=VALUE, an option for reading the photos other"
+                    " than their path and size"
+                )
         if isinstance(self.source, Pretrained):
-            options |= {"size": self.source.size, "task": "reid", "plugins": self.plugins}
-            dataset = frame.open_data(path, **options)
+            dataset = frame.open_data(
+                path, overrides, task="reid", plugins=self.plugins, size=self.source.size
+            )
             for problem in dataset.problems:
                 frame.note(f"{'Skipped' if problem.skipped else 'Kept'} {problem}")
         else:
@@ -121,25 +126,3 @@ def load_embedder(saved: SavedModel, plugins: Sequence[Path]) -> Iterator[Embedd
         for name in RUN_FILES:
             Path(folder, name).write_bytes(saved.files[name])
         yield Embedder(saved.stamp, frame.load(folder, plugins=plugins), plugins)
-
-
-def _data_options(overrides: Sequence[str]) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    for override in overrides:
-        found = re.fullmatch(r"data\.(\w+)(?:\.(\w+))?=(.*)", override)
-        if not found or found[1] in ("path", "size"):
-            raise frame.FrameError(
-                f"'{override}': expected data.KEY=VALUE, an option for reading the photos other"
-                " than their path and size"
-            )
-        key, inner, text = found.groups()
-        value = parse_yaml(text, override)
-        options[key] = {**options.get(key, {}), inner: value} if inner else value
-    return options
-
-
-def parse_yaml(text: str, origin: str) -> object:
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError as error:
-        raise frame.FrameError(f"{origin}: not valid YAML: {error}") from error

@@ -34,7 +34,8 @@ def write_map(
         raise frame.FrameError(f"--out names a GeoTIFF, such as {out.stem or 'map'}.tif")
     files = [out, out.with_suffix(f".outside{out.suffix}"), out.with_suffix(".png")]
     scorer = Scorer(run, data, species, overrides)
-    _keep_apart(out, scorer)
+    if out.resolve() in {file.resolve() for file in scorer.sources()}:
+        raise frame.FrameError(f"the map is made from {out}; give --out another file")
     cells = Cells(scorer.footprint(), cell, bounds)
     picture, total = Picture(cells), cells.count()
     frame.note(
@@ -68,16 +69,6 @@ def write_map(
             f" the training range, where the model extrapolates: {counts}."
         )
     return files
-
-
-def _keep_apart(out: Path, scorer: Scorer) -> None:
-    if out.resolve() in {file.resolve() for file in scorer.sources()}:
-        raise frame.FrameError(f"the map is made from {out}; give --out another file")
-    if out.resolve().is_relative_to(scorer.rasters.path.resolve()):
-        frame.note(
-            f"{out} lies among the rasters, where a later training would take it for an"
-            " environment variable; move it before then."
-        )
 
 
 @contextmanager

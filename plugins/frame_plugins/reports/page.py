@@ -16,10 +16,14 @@ MEANINGS = {
     "rank1": "share of photos whose first match is the same individual",
     "rank5": "share of photos with the same individual among the first five",
     "mINP": "precision at the hardest match",
+    "embedding_mAP": "mAP by the embedding alone; likewise the other embedding_ scores",
+    "matched_mAP": "mAP with matched points, before re-ranking; likewise the other matched_ scores",
     "top1": "share of samples whose first class is the recorded one",
     "top5": "share with the recorded class among the first five",
     "top30": "share with the recorded class among the first thirty",
     "top30_error": "1 − top30",
+    "precision": "share of a class's first guesses that are right, averaged over classes",
+    "recall": "share of a class's samples that are guessed first, averaged over classes",
 }
 
 
