@@ -1,8 +1,12 @@
 # The best that the parts make for species, chosen on validation data: see docs/methods.md.
-extends: dvit_daf_b.yaml
+extends: baselines/dynamic_mlp.yaml
 model:
-  head: {use: ensemblenet, context_weight: 0.5, context: {blocks: 2, dropout: 0.3}}
-  test_views: turns_and_mirrors
+  context: {position_frequency: 2}
+  head:
+    use: ensemblenet
+    image_weight: 0.33
+    context_weight: 0.67
+    context: {blocks: 2, dropout: 0.3, position_frequency: 2}
 losses:
   species: {inputs: [image_logits, label]}
   context: {use: cross_entropy, inputs: [context_logits, label]}

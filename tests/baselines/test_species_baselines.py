@@ -116,6 +116,13 @@ def test_the_prediction_is_a_renormalised_product(name, weigh):
     torch.testing.assert_close(outputs["logits"].softmax(1), product / product.sum(1, keepdim=True))
 
 
+def test_weights_make_the_product_a_geometric_mean():
+    weights = ["model.head.image_weight=0.25", "model.head.context_weight=0.75"]
+    outputs = build("ensemblenet", *weights)[0](batch())
+    mean = (outputs["image_logits"].softmax(1) * outputs["context_logits"].softmax(1) ** 3) ** 0.25
+    torch.testing.assert_close(outputs["logits"].softmax(1), mean / mean.sum(1, keepdim=True))
+
+
 @pytest.mark.parametrize("name", ["ensemblenet", "priorsnet"])
 def test_no_loss_reaches_both_the_image_and_the_context_network(name):
     model, losses = build(name)

@@ -60,7 +60,8 @@ class EnsembleNet(Linear):
     """Multiply the probabilities of an image classifier and a `context` classifier.
 
     Give `image_logits` and `context_logits` a loss each, so that neither learns from the other.
-    The context's probabilities are first raised to the power `context_weight`.
+    The two are first raised to the powers `image_weight` and `context_weight`. Only their ratio
+    affects the ranking; a sum over 1 counts twice what both know, such as which classes are common.
     """
 
     def __init__(
@@ -70,15 +71,17 @@ class EnsembleNet(Linear):
         shapes: Shapes,
         *,
         context: ContextNetwork = ContextNetwork(),  # noqa: B008
+        image_weight: NonNegativeFloat = 1.0,
         context_weight: NonNegativeFloat = 1.0,
     ) -> None:
         super().__init__(width, classes)
-        self.context_weight = context_weight
+        self.image_weight, self.context_weight = image_weight, context_weight
         self.context = context_classifier(shapes, classes, context)
 
     def forward(self, feature: Tensor, context: Tensor) -> dict[str, Tensor]:
         image, place = self.classifier(feature), self.context(context)
-        logits = image.float().log_softmax(1) + self.context_weight * self.log_weight(place.float())
+        logits = self.image_weight * image.float().log_softmax(1)
+        logits = logits + self.context_weight * self.log_weight(place.float())
         return {"logits": logits, "image_logits": image, "context_logits": place}
 
     def log_weight(self, context_logits: Tensor) -> Tensor:
