@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 
@@ -32,7 +32,9 @@ def progress_bar(label: str, total: int, done: int = 0) -> Iterator[Callable[[],
 
 def print_metrics(metrics: Mapping[str, Mapping[str, float]]) -> None:
     names = list(dict.fromkeys(name for scores in metrics.values() for name in scores))
-    table = Table("split", *names, box=None)
-    for split, scores in metrics.items():
-        table.add_row(Text(split), *(f"{scores[n]:.3f}" if n in scores else "" for n in names))
+    # A row for each metric, and folded cells: by default a table too wide loses digits.
+    table = Table(*(Column(Text(head), overflow="fold") for head in ["", *metrics]), box=None)
+    for name in names:
+        cells = (f"{scores[name]:.3f}" if name in scores else "" for scores in metrics.values())
+        table.add_row(Text(name), *cells)
     Console().print(table if names else "Nothing was scored.")
