@@ -24,10 +24,11 @@ benchmark: .venv-rivals/.installed
 	touch $@
 
 # The tests use one file of fastreid as an oracle, and need none of its dependencies.
-.venv/.installed-dev: .venv/.installed
+.venv/.installed-dev: pyproject.toml
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -e '.[dev]'
 	$(BIN)/pip install -q --no-deps fastreid==1.4.0
-	touch $@
+	touch .venv/.installed $@
 
 # The rivals get an environment of their own, which borrows torch and frame from .venv.
 SITE := -c 'import site; print(site.getsitepackages()[0])'

@@ -45,22 +45,25 @@ def test_the_same_seed_gives_the_same_run_and_another_does_not(recipe, tmp_path)
     assert weights[0] == weights[1] != weights[2]
 
 
+# Each paper's main recipe runs at full depth. The others differ in nothing that depth would show.
 @pytest.mark.parametrize(
-    ("recipe", "profile"),
+    ("recipe", "profile", "blocks"),
     [
-        ("adafreq", "paper,authors"),
-        ("adafreq", "paper"),
-        ("baselines/vit", "paper"),
-        ("dvit_daf_a", "paper"),
-        ("dvit_daf_b", "paper"),
+        ("adafreq", "paper", None),
+        ("adafreq", "paper,authors", 2),
+        ("baselines/vit", "paper", 2),
+        ("dvit_daf_b", "paper", None),
+        ("dvit_daf_a", "paper", 2),
     ],
 )
-def test_the_paper_profiles_take_a_step_at_a_small_batch(recipe, profile, capsys):
+def test_the_paper_profiles_take_a_step_at_a_small_batch(recipe, profile, blocks, capsys):
     if recipe.startswith("dvit"):
         small = ["data.observations=200", "train.sampler.batch_size=2", "train.accumulate=1"]
     else:
         small = ["data.individuals=12", "data.photos=6"]
         small += ["train.sampler.identities=2", "train.sampler.per_identity=1"]
+    if blocks:
+        small += [f"model.backbone.blocks={blocks}"]
     frame.check(recipe, small, profile=profile)
     out, err = capsys.readouterr()
     assert "Stage 'train' works" in out

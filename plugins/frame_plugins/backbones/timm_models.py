@@ -1,5 +1,6 @@
 """Any timm model as a backbone."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -57,8 +58,7 @@ def timm_backbone(
     settings: dict[str, Any] = {"num_classes": 0, "in_chans": 3 if channels == 1 else channels}
     if drop_path:
         settings["drop_path_rate"] = drop_path
-    with torch.device("meta"):
-        sketch: Any = timm.create_model(architecture)
+    sketch = _sketch(architecture)
     plain = _is_plain_transformer(sketch)
     if plain:
         patch = sketch.patch_embed.patch_size[0]
@@ -92,6 +92,13 @@ def timm_backbone(
     if checkpointing:
         model.set_grad_checkpointing()
     return Pooled(model, normalise)
+
+
+@cache
+def _sketch(architecture: str) -> Any:
+    """The model's structure, with no weights. Building even that is slow."""
+    with torch.device("meta"):
+        return timm.create_model(architecture)
 
 
 def _is_plain_transformer(model: nn.Module) -> bool:
