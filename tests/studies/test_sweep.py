@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -227,5 +228,19 @@ def test_names_stay_text_in_every_output(sweep):
     for text, cell in ((rendered, "<td>([^<]*)</td>"), (page, '"row">([^<]*)</th>')):
         assert [unescape(name) for name in re.findall(cell, text)][: len(names)] == names
         assert "<script>" not in text
-    escaped = r"{}[50\%] \& \textbackslash{}input\{x\} \$\textasciicircum{}\$ & "
+    escaped = r"{}[50\%] \& {\textbackslash}input\{x\} \${\textasciicircum}\$ & "
     assert escaped in Path("out/table.tex").read_text("utf-8")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles_with_symbols_in_names_and_fits_the_page(sweep):
+    names = ["[σ = 16] Δ ≤ 2 × keep → α", "Grévy's a|b_c 50% #1", "a very long name" * 8]
+    variants = "".join(f'\n  "{name}": {{}}' for name in names)
+    assert sweep(f"title: μ & λ\nvariants:{variants}").code == 0
+    Path("paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        r"\begin{document}\input{out/table}\end{document}"
+    )
+    command = ["pdflatex", "-interaction=nonstopmode", "paper.tex"]
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert result.returncode == 0 and "Overfull" not in result.stdout, result.stdout

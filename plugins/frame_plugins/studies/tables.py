@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from pylatexenc.latexencode import unicode_to_latex
+
 from frame_plugins.studies.summary import Estimate, Results, Row
 
 ABSENT = "n/a"
@@ -56,7 +58,7 @@ def markdown(results: Results) -> str:
 
 
 def latex(results: Results) -> str:
-    lines = [r"% Needs \usepackage{booktabs}."]
+    lines = [r"% Needs \usepackage{booktabs,graphicx}."]
     lines += [f"% {_latex_text(remark)}" for remark in results.remarks()]
     for table in tables(results):
         # The empty group keeps a row's opening `[` or `*` from being read as part of `\\`.
@@ -68,9 +70,11 @@ def latex(results: Results) -> str:
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{_latex_text(f'{results.study.title}. {table.caption}.')}}}",
+            r"\smallskip",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}",
             *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table}",
         ]
     return "\n".join(lines) + "\n"
@@ -106,19 +110,6 @@ def _markdown_text(text: str) -> str:
     return re.sub(r"[\\`*|~$]|(?<=\])[(\[:]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
 
-_LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    "μ": r"$\mu$",
-    "λ": r"$\lambda$",
-}
-
-
 def _latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_LATEX))
+    encoded: str = unicode_to_latex(" ".join(text.split()), unknown_char_warning=False)
+    return encoded.replace("|", r"{\textbar}")  # The default font has a dash in its place.
