@@ -42,6 +42,7 @@ INTO_CATALOGUES = {
     "rename": "a b",
     "merge": "a b",
     "undo": "",
+    "redo": "",
     "review": "--no-browser",
 }
 PRINTERS = {"list", "show", "plugins", "compare"}

@@ -217,6 +217,13 @@ def undo(catalog: CatalogFile) -> None:
     )
 
 
+def redo(catalog: CatalogFile) -> None:
+    """Make the latest change that was undone again."""
+    opened = jobs.Catalog(catalog)
+    done = opened.redo()
+    print(f"Redid `{done.summary}`, which changed {done.changed:,} photos. {_census(opened)}")
+
+
 def reembed(
     catalog: CatalogFile,
     model: Annotated[
@@ -318,5 +325,6 @@ COMMANDS = {
     "rename": rename,
     "merge": merge,
     "undo": undo,
+    "redo": redo,
     "sightings": sightings,
 }

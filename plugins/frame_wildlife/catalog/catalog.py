@@ -169,6 +169,11 @@ class Catalog:
         with open_store(self.file) as store:
             return store.undo()
 
+    def redo(self) -> Undone:
+        """Make the latest undone change again, unless its photos or names have changed since."""
+        with open_store(self.file) as store:
+            return store.redo()
+
     # What it knows
 
     def census(self) -> Census:

@@ -30,7 +30,7 @@ class StoreDesk:
         return self.store.transaction(writing=writing)
 
     def stamp(self) -> str:
-        history = "SELECT count(*), (SELECT seq FROM sqlite_sequence WHERE name = 'actions')"
+        history = "SELECT count(*), total(action), (SELECT seq FROM sqlite_sequence WHERE name = 'actions')"
         parts = (
             f"{history} FROM actions",
             "SELECT count(*) FROM photos",
@@ -91,6 +91,10 @@ class StoreDesk:
 
     def undo(self, action: int) -> None:
         self.store.undo(action)
+
+    def redo(self, action: int) -> int:
+        """The action's number afterwards."""
+        return self.store.redo(action).action
 
 
 @contextmanager

@@ -90,6 +90,8 @@ class Action(NamedTuple):
 
 
 class Undone(NamedTuple):
+    """An action that was undone, or redone."""
+
     action: int
     time: str
     """In UTC."""

@@ -68,7 +68,16 @@ CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO settings VALUES ('id', json_quote(lower(hex(randomblob(16)))))
 """
 
-STEPS = (FORMAT_1, FORMAT_2)
+FORMAT_3 = """
+-- The number that a redone action had at first.
+ALTER TABLE actions ADD COLUMN origin INTEGER;
+-- What each undone action did, and a digest of the records that a redo needs to find.
+CREATE TABLE undone (
+    turn INTEGER PRIMARY KEY, action INTEGER NOT NULL UNIQUE, origin INTEGER NOT NULL,
+    time TEXT NOT NULL, summary TEXT NOT NULL, effects TEXT NOT NULL, grounds TEXT NOT NULL)
+"""
+
+STEPS = (FORMAT_1, FORMAT_2, FORMAT_3)
 FORMAT_VERSION = len(STEPS)
 
 

@@ -28,6 +28,9 @@ class Database:
     def rows(self, query: str, *parameters: object) -> list[Any]:
         return self._db.execute(query, parameters).fetchall()
 
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self._db.execute(query, parameters)]
+
     def value(self, query: str, *parameters: object) -> Any:
         row = self._db.execute(query, parameters).fetchone()
         return row and row[0]

@@ -1,14 +1,7 @@
-"""The catalogue: one SQLite file with the photos, their names, and the model that embedded them.
-
-Every photo that the catalogue has been shown is kept. Those with a name are its records, and the
-rest wait for a decision. Only `name` changes a record, so that every change can be undone.
-"""
+"""The photos of a catalogue, the model that embedded them, and what searches made of them."""
 
 import json
-import os
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
 from io import BytesIO
 from pathlib import Path
 
@@ -16,56 +9,16 @@ import numpy as np
 from PIL import Image
 
 import frame
-from frame_wildlife.catalog import schema
-from frame_wildlife.catalog.database import Database
 from frame_wildlife.catalog.encounters import Encounter, EncounterRule, find_encounters
-from frame_wildlife.catalog.records import (
-    Action,
-    Census,
-    Conflict,
-    DamagedPicture,
-    ModelStamp,
-    Sighting,
-    Undone,
-)
-from frame_wildlife.photos.columns import UNLABELLED
+from frame_wildlife.catalog.records import Census, DamagedPicture, ModelStamp, Sighting
+from frame_wildlife.catalog.store.database import Database
 from frame_wildlife.tables.folders import legible
 
-LOCK_WAIT_SECONDS = 600
 BYTES_PER_PART = 2**26  # SQLite refuses a single value over 1 GB.
 MASK = "mask"
 
 
-class Store(Database):
-    """An open catalogue. Get one from `open_store`."""
-
-    def prepare(self, create: bool) -> None:
-        """Check the format, and bring an older one up to date in one transaction."""
-        self._db.execute("PRAGMA foreign_keys = ON")
-        with self.transaction(writing=False):
-            if self._format(create) == schema.FORMAT_VERSION:
-                return
-        with self.transaction():  # Another command may have got there first.
-            for step in schema.STEPS[self._format(create) :]:
-                for statement in step.split(";"):
-                    self._db.execute(statement)
-            self._db.execute(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
-            self.reindex()
-
-    def _format(self, create: bool) -> int:
-        if not self.value("SELECT count(*) FROM sqlite_master"):
-            if not create:
-                raise frame.FrameError(f"{self.file} is empty; fill it with `frame enroll`")
-            return 0
-        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
-            raise frame.FrameError(f"{self.file} is a database, but not a frame catalogue")
-        if not 0 < (version := self.value("PRAGMA user_version")) <= schema.FORMAT_VERSION:
-            raise frame.FrameError(
-                f"{self.file} has catalogue format {version}, and this frame reads formats up to"
-                f" {schema.FORMAT_VERSION}; upgrade frame"
-            )
-        return version
-
+class PhotoTables(Database):
     # The model
 
     def model(self) -> ModelStamp | None:
@@ -125,7 +78,7 @@ class Store(Database):
             for each, jpeg, vector in photos:
                 self._db.execute(
                     "INSERT OR IGNORE INTO photos (photo, path, details, exif) VALUES (?, ?, ?, ?)",
-                    (each.photo, each.path, *_encoded(each)),
+                    (each.photo, each.path, *encoded(each)),
                 )
                 self._db.execute(
                     "INSERT OR REPLACE INTO pictures VALUES (?, ?)", (each.photo, jpeg)
@@ -190,6 +143,12 @@ class Store(Database):
         """The name of every photo, or None for one that waits for a decision."""
         return dict(self.rows("SELECT photo, identity FROM photos"))
 
+    def holds(self, name: str) -> bool:
+        return bool(self.value("SELECT 1 FROM photos WHERE identity = ?", name))
+
+    def photos_of(self, name: str) -> list[str]:
+        return self.column("SELECT photo FROM photos WHERE identity = ? ORDER BY rowid", name)
+
     def sightings(self) -> list[Sighting]:
         """The photos that have a name."""
         return self._sightings("identity IS NOT NULL")
@@ -226,7 +185,7 @@ class Store(Database):
         """Replace the details of photos that have no name, and so are no records yet."""
         self.write(
             "UPDATE photos SET details = ?, exif = ? WHERE photo = ? AND identity IS NULL",
-            ((*_encoded(each), each.photo) for each in sightings),
+            ((*encoded(each), each.photo) for each in sightings),
         )
 
     def reindex(self) -> None:
@@ -242,99 +201,6 @@ class Store(Database):
                 "UPDATE photos SET taken = ?, side = ?, encounter = ? WHERE photo = ?",
                 derived - set(self.rows("SELECT taken, side, encounter, photo FROM photos")),
             )
-
-    # History
-
-    def revision(self) -> int:
-        """The number of the latest action that stands, or 0."""
-        return self.value("SELECT max(action) FROM actions") or 0
-
-    def name(
-        self,
-        names: Mapping[str, str | None],
-        summary: str,
-        expected: Mapping[str, str | None] | None = None,
-        keep_unchanged: bool = False,
-        described: Mapping[str, Sighting] | None = None,
-    ) -> Action:
-        """Name photos as one action that `undo` takes back.
-
-        `expected` has the names that the caller saw, and any other is a Conflict. `keep_unchanged`
-        puts a photo in the history even where its name stays. `described` has new details.
-        """
-        with self.transaction():
-            for photo, seen in (expected or {}).items():
-                if (now := self.sighting(photo)).identity != seen:
-                    state = f"is named '{now.identity}'" if now.identity else "has no name"
-                    raise Conflict(f"'{now.path}' was changed meanwhile, and {state}; look again")
-            changed = []
-            for photo, name in names.items():
-                was = self.sighting(photo)
-                if name is not None and name.strip().lower() in UNLABELLED:
-                    raise frame.FrameError(f"'{name}' means a photo with no name; choose another")
-                new = (described or {}).get(photo, was)._replace(path=was.path, identity=name)
-                if keep_unchanged or new != was:
-                    changed.append(new)
-            if not changed:
-                return Action(None, 0)
-            action = self._db.execute(
-                "INSERT INTO actions VALUES (NULL, datetime('now'), ?)", [legible(summary)]
-            ).lastrowid
-            self.write(
-                "INSERT INTO changes SELECT ?, photo, identity, details, exif FROM photos"
-                " WHERE photo = ?",
-                ((action, each.photo) for each in changed),
-            )
-            self.write(
-                "UPDATE photos SET identity = ?, details = ?, exif = ? WHERE photo = ?",
-                ((each.identity, *_encoded(each), each.photo) for each in changed),
-            )
-            if described:
-                self.reindex()
-        return Action(action, len(changed))
-
-    def undo(self, action: int | None = None) -> Undone:
-        """Take back the latest action, or an earlier one that no later action builds on."""
-        with self.transaction():
-            found = self.rows("SELECT * FROM actions WHERE action = ?", action or self.revision())
-            if not found and action:
-                raise Conflict("that change has been undone already")
-            if not found:
-                raise frame.FrameError(f"{self.file} has nothing to undo")
-            number, time, summary = found[0]
-            if later := self._built_on(number):
-                raise Conflict(f"`{summary}` was followed by `{later}`; undo that first")
-            redescribed = self.value(
-                "SELECT count(*) FROM changes c JOIN photos p USING (photo)"
-                " WHERE action = ? AND (c.details, c.exif) != (p.details, p.exif)",
-                number,
-            )
-            count = self._db.execute(
-                "UPDATE photos SET identity = was, details = changes.details, exif = changes.exif"
-                " FROM changes WHERE action = ? AND changes.photo = photos.photo",
-                [number],
-            ).rowcount
-            self._db.execute("DELETE FROM actions WHERE action = ?", [number])
-            if redescribed:
-                self.reindex()
-        return Undone(number, time, summary, count)
-
-    def _built_on(self, action: int) -> str | None:
-        """A later action that touched the same photos, or used a name that this one moved."""
-        query = """
-            WITH own AS (SELECT photo, was FROM changes WHERE action = :action),
-                moved AS (
-                    SELECT old FROM renames WHERE action = :action
-                    UNION SELECT new FROM renames WHERE action = :action)
-            SELECT summary
-            FROM actions JOIN changes USING (action) JOIN photos USING (photo)
-                LEFT JOIN renames USING (action)
-            WHERE action > :action AND (
-                photo IN (SELECT photo FROM own) OR old IN (SELECT was FROM own)
-                OR identity IN moved OR was IN moved)
-            ORDER BY action DESC"""
-        row = self._db.execute(query, {"action": action}).fetchone()
-        return row and row[0]
 
     # What searches have worked out, kept to save time
 
@@ -376,47 +242,7 @@ class Store(Database):
                 )
 
 
-@contextmanager
-def open_store(
-    file: str | Path, *, create: bool = False, wait: float = LOCK_WAIT_SECONDS
-) -> Iterator[Store]:
-    """`wait` is how many seconds to wait for another command's transaction."""
-    file = Path(file)
-    if file.is_dir():
-        raise frame.FrameError(f"{file} is a folder; a catalogue is one file, such as zebras.db")
-    if not create and not file.exists():
-        raise frame.FrameError(
-            f"no catalogue {file}; make it with `frame enroll {file} PHOTOS`, or with `frame group`"
-            " if the photos have no names"
-        )
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise frame.FrameError(f"cannot write {file}: {error.strerror}") from error
-    try:
-        with closing(_connect(file, wait)) as connection:
-            store = Store(file, connection)
-            store.prepare(create)
-            if not os.access(file, os.W_OK):
-                connection.execute("PRAGMA query_only = ON")
-            yield store
-    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-        raise frame.FrameError(f"cannot use {file} as a catalogue: {error}") from error
-
-
-def _connect(file: Path, wait: float) -> sqlite3.Connection:
-    connection = sqlite3.connect(file, wait, isolation_level=None)
-    if os.access(file, os.W_OK):
-        return connection
-    if connection.execute("PRAGMA user_version").fetchone()[0] >= schema.FORMAT_VERSION:
-        return connection
-    with closing(connection):  # An old catalogue that may not be changed is read through a copy.
-        copy = sqlite3.connect("", isolation_level=None)
-        connection.backup(copy)
-    return copy
-
-
-def _encoded(sighting: Sighting) -> tuple[str, str]:
+def encoded(sighting: Sighting) -> tuple[str, str]:
     return json.dumps(sighting.details), json.dumps(dict(sighting.exif))
 
 
