@@ -7,7 +7,7 @@ from shutil import which
 from uuid import uuid4
 
 import pytest
-from review.study import ASKED, names_in, path_of
+from review.study import names_in
 
 from frame_wildlife.catalog import Catalog
 
@@ -46,8 +46,7 @@ class Review:
 
     def at(self, photo):
         """Wait until this photo is on the desk, and can be decided."""
-        path = path_of(photo) if photo in ASKED else f"known/{photo}.jpg"
-        self.shows(f"#left img[alt='{path}']")
+        self.shows(f"#left [data-key={photo}]")
         return self
 
     def shows(self, selector):
@@ -56,6 +55,17 @@ class Review:
 
     def beside(self, name):
         self.shows(f"#right .row > :text-is({json.dumps(name)})")
+
+    def tile(self, host, photo):
+        return self.page.locator(f"{host} .tile[data-key={photo}]")
+
+    def tick(self, host, photo):
+        self.press(f"{host} .tickable:has([data-key={photo}]) input")
+
+    def keys(self, chord, then):
+        """Press keys, and wait for what the page then says."""
+        self.page.keyboard.press(chord)
+        self.said(then)
 
     def press(self, target):
         target = self.page.locator(target) if isinstance(target, str) else target
@@ -73,6 +83,7 @@ class Review:
 
     def said(self, text):
         self.page.locator("#status", has_text=text).wait_for()
+        self.page.evaluate("async () => { while (busy) await new Promise(requestAnimationFrame) }")
 
     def asks(self, text):
         self.dialog.filter(has_text=text).wait_for()
@@ -83,6 +94,10 @@ class Review:
         assert started.value.suggested_filename == "DECISIONS.csv"
         started.value.save_as(file := self.catalog.with_name("DECISIONS.csv"))
         return file
+
+    def downloaded(self):
+        rows = csv.DictReader(self.download().read_text().splitlines())
+        return {row["photo"]: row["identity"] for row in rows}
 
     def decided(self):
         """The names that have changed in the catalogue, once a download has been confirmed."""

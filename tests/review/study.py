@@ -6,7 +6,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageDraw
 
-from frame_wildlife.catalog.desk import write_review
+from frame_wildlife.catalog.desk import open_desk, write_review
 from frame_wildlife.catalog.records import ModelStamp, Sighting
 from frame_wildlife.catalog.store import open_store
 
@@ -83,6 +83,11 @@ def write_offline(file):
     with open_store(file) as store:
         write_review(store, page := file.with_name("review.html"), list(ASKED), "Planted.")
     return page.as_uri()
+
+
+def set_aside_in(file):
+    with open_desk(file) as desk:
+        return {each.photo for each in desk.cards() if each.name == ""}
 
 
 def names_in(file):

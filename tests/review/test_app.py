@@ -58,7 +58,7 @@ def name(client, photo, name, expected=None, known=False, headers=None):
     ],
 )
 def test_another_origin_or_host_can_neither_read_nor_write(client, study, headers):
-    for path in ("/", "/cards", "/latest", "/photos/lone", "/photos/lone/large.jpg"):
+    for path in ("/", "/cards", "/photos/lone", "/photos/lone/large.jpg"):
         assert client.get(path).status_code == 200
         assert client.get(path, headers=headers).status_code in (400, 403)
     assert name(client, "lone", "Ember", headers=headers).status_code in (400, 403)
@@ -89,6 +89,7 @@ def test_a_change_from_an_outdated_page_is_refused_whole(client, study):
     first = name(client, "lone", "Ember").json["action"]
     assert name(client, "lone", "Fern", expected="Ember").status_code == 200
     before = names_in(study)
+    latest = {"kind": "undo", "action": first + 1, "photo": "lone", "expected": "Fern"}
     both = dict.fromkeys(["doubt-0", "lone"])
     refused = [
         change(
@@ -98,10 +99,8 @@ def test_a_change_from_an_outdated_page_is_refused_whole(client, study):
         name(client, "doubt-0", "Ember", known=True),
         name(client, "absent", "Gorse"),
         change(client, kind="merge", old="Dot", new="Zola", stamp=stamp),
-        change(client, kind="undo", action=first),
-        client.post(
-            "/changes", json={"catalog": "another", "change": {"kind": "undo", "action": 3}}
-        ),
+        change(client, kind="undo", action=first, photo="lone", expected="Fern"),
+        client.post("/changes", json={"catalog": "another", "change": latest}),
     ]
     assert [each.status_code for each in refused] == [409] * len(refused)
     assert names_in(study) == before
@@ -111,7 +110,7 @@ def test_a_page_hears_of_an_undo_that_was_followed_by_another_decision(client):
     action = name(client, "lone", "Ember").json["action"]
     seen = {"unless": client.get("/cards").json["stamp"]}
     assert client.get("/cards", query_string=seen).json["cards"] is None
-    change(client, kind="undo", action=action)
+    change(client, kind="undo", action=action, photo="lone", expected="Ember")
     name(client, "lone", "Fern")
     assert "Fern" in [card[2] for card in client.get("/cards", query_string=seen).json["cards"]]
 

@@ -1,6 +1,7 @@
 """Each test that takes `review` runs in the app and the offline page, by mouse and by touch."""
 
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,11 +17,14 @@ from review.study import (
     POINTS,
     STRANGER,
     path_of,
+    set_aside_in,
     write_offline,
     write_study,
 )
 
 from frame_wildlife.catalog import Catalog
+from frame_wildlife.catalog.desk import open_desk
+from frame_wildlife.catalog.store import open_store
 
 by_mouse = pytest.mark.parametrize("device", ["mouse"])
 in_the_app = pytest.mark.parametrize("kind", ["app"])
@@ -56,7 +60,7 @@ def page(tabs, kind, device):
     for event, listener in listeners.items():
         page.on(event, listener)
     yield page
-    page.evaluate("() => localStorage.clear()")
+    page.evaluate("() => [localStorage, sessionStorage].forEach((each) => each.clear())")
     for other in page.context.pages[1:]:
         other.close()
     for event, listener in listeners.items():
@@ -67,6 +71,20 @@ def page(tabs, kind, device):
 @pytest.fixture
 def review(page, kind, device, study, app, offline_once):
     return Review(page, app(study) if kind == "app" else offline_once, study, device == "touch")
+
+
+@pytest.fixture
+def planting(page, kind, device, study, app):
+    """As `review`, after these statements have changed the catalogue."""
+
+    def review(*statements):
+        with open_store(study) as store:
+            for each in statements:
+                store.write(each, [()])
+        address = app(study) if kind == "app" else write_offline(study)
+        return Review(page, address, study, device == "touch")
+
+    return review
 
 
 def test_a_typed_name_is_used_or_asked_about(review):
@@ -110,14 +128,199 @@ def test_undo_takes_back_the_last_decision_and_returns_to_its_photo(review):
     review.open("doubt-0").press("#same")
     review.at("doubt-1").press("#new")
     review.at("doubt-2")
-    review.press("#undo") if review.touch else review.page.keyboard.press("Backspace")
+    review.press("#undo") if review.touch else review.page.keyboard.press("Control+z")
     review.at("doubt-1")
     assert review.decided() == {"doubt-0": "OP05_625"}
-    review.page.reload()  # The page no longer knows whose change that was, and so it asks.
+    review.page.reload()
     review.at("doubt-1").press("#undo")
-    review.asks("named IMG_0001.JPG OP05_625")
-    review.answer("Undo it")
     review.said("Undone")
+    assert review.decided() == {}
+
+
+@by_mouse
+def test_backspace_undoes_nothing_and_redo_brings_decisions_back_in_order(review):
+    review.open("doubt-0").press("#same")
+    review.at("doubt-1").press("#new")
+    review.at("doubt-2").keys("Backspace", "press Ctrl+Z")
+    both = {"doubt-0": "OP05_625", "doubt-1": "new-b"}
+    assert review.decided() == both
+    review.keys("Control+z", "Undone: named IMG_0001.JPG new-b")
+    review.keys("Control+z", "Undone: named IMG_0001.JPG OP05_625")
+    assert review.decided() == {}
+    review.page.reload()
+    review.at("doubt-0").press("#redo")
+    review.said("Redone: named IMG_0001.JPG OP05_625")
+    review.keys("Control+Shift+z", "Redone: named IMG_0001.JPG new-b")
+    assert review.decided() == both
+    review.keys("Control+z", "Undone")
+    review.at("doubt-1").type("Ember\n")
+    review.at("doubt-2").keys("Control+y", "no decision to redo")
+    assert review.decided() == both | {"doubt-1": "Ember"}
+
+
+@by_mouse
+def test_undo_never_takes_a_decision_that_was_made_elsewhere(review):
+    review.open("doubt-0").press("#same")
+    other = Review(review.page.context.new_page(), review.address, review.catalog)
+    review.at("doubt-1")
+    other.open("doubt-2").keys("Control+z", "no decision to undo")
+    other.press("#same")
+    other.at("stranger-0")
+    with Catalog(review.catalog) as catalog:
+        catalog.rename("Zola", "Zuri")
+    review.page.reload()
+    review.at("doubt-1").keys("Control+z", "Undone: named IMG_0001.JPG OP05_625")
+    review.keys("Control+z", "no decision to undo")
+    assert review.decided() == {"doubt-2": "Cinder"} | {f"old-5-{n}": "Zuri" for n in range(4)}
+
+
+@by_mouse
+def test_a_refused_undo_or_redo_keeps_its_step_until_it_is_skipped(review):
+    def overrule():
+        other.open("doubt-1").page.reload()
+        other.at("doubt-1").type("Ember\n")
+        other.said("Saved")
+
+    def refused(button, answer):
+        review.press(button)
+        review.asks("was named 'Ember' somewhere else")
+        review.answer(answer)
+
+    other = Review(review.page.context.new_page(), review.address, review.catalog)
+    review.open("doubt-0").press("#same")
+    review.at("doubt-1").press("#same")
+    review.at("doubt-2")
+    overrule()
+    refused("#undo", "Close")
+    refused("#undo", "Close")
+    assert review.decided() == {"doubt-0": "OP05_625", "doubt-1": "Ember"}
+    other.keys("Control+z", "Undone")
+    review.keys("Control+z", "Undone: named IMG_0001.JPG Bramble")
+    overrule()
+    refused("#redo", "Close")
+    refused("#redo", "Skip it")
+    review.keys("Control+y", "no decision to redo")
+
+
+@by_mouse
+@in_the_app
+def test_undo_does_not_take_an_action_that_has_its_number_in_a_restored_backup(review, study_once):
+    review.open("doubt-0").press("#same")
+    review.at("doubt-1")
+    shutil.copy(study_once, review.catalog)
+    with open_desk(review.catalog) as desk:
+        desk.name({"lone": "Ember"}, "a command")
+    review.press("#undo")
+    review.asks("Cannot undo")
+    review.answer("Close")
+    assert review.decided() == {"lone": "Ember"}
+
+
+@by_mouse
+@in_the_app
+def test_undo_does_not_pass_over_a_decision_whose_answer_was_lost(review):
+    review.open("doubt-0").press("#same")
+    review.page.route("**/changes", lambda route: route.fetch() and route.abort(), times=1)
+    review.at("doubt-1").press("#same")
+    review.answer("Close")
+    review.at("doubt-1").press("#undo")
+    review.asks("Cannot undo: named IMG_0001.JPG Bramble")
+    review.answer("Skip it")
+    review.keys("Control+z", "Undone: named IMG_0001.JPG OP05_625")
+    assert review.decided() == {"doubt-1": "Bramble"}
+
+
+@by_mouse
+@pytest.mark.parametrize("kind", ["offline"])
+def test_photos_that_were_set_aside_are_downloaded_and_stay_aside(review):
+    review.open("doubt-0").press("#aside")
+    review.at("doubt-1").press("#aside")
+    review.at("doubt-2")
+    assert review.downloaded() == {"doubt-0": "unknown", "doubt-1": "unknown"}
+    review.keys("Control+z", "Undone")
+    assert review.downloaded() == {"doubt-0": "unknown"}
+    assert review.decided() == {}
+    assert set_aside_in(review.catalog) == {"doubt-0"}
+    again = Review(review.page, write_offline(review.catalog), review.catalog).open("doubt-0")
+    expect(again.page.locator("#left .badge")).to_have_text("set aside")
+    assert again.downloaded() == {}
+
+
+@by_mouse
+def test_the_name_of_one_photo_is_not_given_to_the_rest_of_its_group_unasked(review):
+    review.open("stranger-0").type("Hazel\n")
+    review.answer("Only this photo")
+    review.at("stranger-1").press("#accept")
+    review.asks("14 doubtful")
+    review.answer("Name 23 photos")
+    review.said("accepted")
+    decided = review.decided()
+    assert [decided.get(each) for each in STRANGER] == ["Hazel"] + [None] * 11
+    review.press("#to-groups")
+    review.press(review.page.get_by_role("button", name="Name 11 photos"))
+    review.answer("It is another animal")
+    review.answer("Name the ticked photos")
+    review.said("named 11 photos")
+    assert review.decided() == decided | dict.fromkeys(STRANGER[1:], "new-herd")
+
+
+@by_mouse
+def test_unclear_photos_follow_the_doubtful_ones_and_are_never_accepted(planting):
+    unclear = "('doubt-0', 'known-1')"
+    review = planting(f"UPDATE proposals SET verdict='unclear', grp=NULL WHERE photo IN {unclear}")
+    page = review.open("doubt-1").page
+    queue = page.locator("#photos .tile").evaluate_all("(all) => all.map((e) => e.dataset.key)")
+    assert queue[:5] == ["doubt-1", "doubt-2", "doubt-0", "known-1", "stranger-0"]
+    expect(page.get_by_text("too poor to match")).to_be_hidden()
+    review.press("#accept")
+    review.asks("2 doubtful, 2 unclear")
+    review.answer("Name 34 photos")
+    review.said("accepted")
+    accepted = review.decided()
+    assert not {"doubt-0", "known-1"} & accepted.keys()
+    review.open("doubt-0")
+    expect(page.locator("#left .badge")).to_have_text("unclear")
+    expect(page.get_by_text("too poor to match")).to_be_in_viewport(ratio=0.99)
+    review.press("#same")
+    review.at("known-1").press("#aside")
+    review.said("aside")
+    assert review.decided() == accepted | {"doubt-0": "OP05_625"}
+    assert set_aside_in(review.catalog) == {"known-1"}
+
+
+def test_the_animals_of_its_encounter_are_offered_and_not_chosen(planting):
+    herd = "('doubt-2', 'doubt-0', 'lone', 'known-1', 'old-5-1', 'old-5-3')"
+    review = planting(
+        f"UPDATE photos SET encounter = 'herd' WHERE photo IN {herd}",
+        "DELETE FROM candidates WHERE photo = 'doubt-0'",
+    )
+    offered = review.page.get_by_label("Seen in the same encounter").locator(".tile")
+    review.open("doubt-1")  # It has only its date in common with others.
+    expect(offered).to_have_count(0)
+    review.open("doubt-0").press("#same")
+    review.said("Choose a candidate first")
+    expect(offered).to_contain_text(["Zola", "Bramble"])
+    expect(offered.last).to_be_in_viewport(ratio=0.99)
+    review.press(offered.last)
+    review.shows("#right [data-key=known-1]")
+    review.beside("Bramble")
+    review.press("#same")
+    review.at("doubt-1").press("#next")
+    review.at("doubt-2").beside("Cinder")
+    review.press(offered.filter(has_text="Zola"))
+    review.shows("#right [data-key=old-5-1]")
+    review.press("#same")
+    review.at("stranger-0")
+    assert review.decided() == {"doubt-0": "Bramble", "doubt-2": "Zola"}
+
+
+@by_mouse
+@in_the_app
+def test_a_decision_too_large_for_the_app_is_explained(review):
+    review.open("doubt-0")
+    review.page.evaluate("() => { act(() => record([[compare.card, 'Ember']], 'x'.repeat(32e6))) }")
+    review.asks("up to 32 MB at once")
+    review.answer("Close")
     assert review.decided() == {}
 
 
@@ -174,10 +377,10 @@ def test_deciding_more_on_an_old_page_does_not_reverse_a_rename(review):
 
 
 def test_a_stranger_is_named_once_without_the_photos_that_do_not_belong(review):
-    review.open("stranger-0").press(review.page.get_by_label(f"Include {path_of('stranger-4')}"))
+    review.open("stranger-0").tick("#mates", "stranger-4")
     review.type("Hazel")
     review.press("#new")
-    review.press(review.dialog.get_by_title(path_of("stranger-7")))
+    review.press(review.tile("dialog", "stranger-7"))
     review.asks("10 photos will be named. 2 left out")
     review.answer("Name the ticked photos")
     review.at("lone")
@@ -275,11 +478,11 @@ def test_any_animal_or_photo_of_the_group_can_be_put_beside_this_one(review):
         "2023-04-15 · right",
     ]
     expect(page.locator("#others .tile")).to_have_text(captions)
-    review.shows("#right img[alt='known/old-5-2.jpg']")  # Its left.
+    review.shows("#right [data-key=old-5-2]")  # Its left.
     review.press("#others .tile >> nth=1")
-    review.shows("#right img[alt='known/old-5-1.jpg']")
-    review.press(page.locator("#mates").get_by_title(path_of("stranger-5")))
-    review.shows(f"#right img[alt='{path_of('stranger-5')}']")
+    review.shows("#right [data-key=old-5-1]")
+    review.press(review.tile("#mates", "stranger-5"))
+    review.shows("#right [data-key=stranger-5]")
     review.at("stranger-0")
     assert review.decided() == {}
 
@@ -290,7 +493,7 @@ def test_large_photos_the_candidates_and_the_group_are_in_view_together(review):
     for selector, count in [("#mates .tile", 11), ("#candidates .tile", 5), ("#others .tile", 4)]:
         expect(page.locator(selector)).to_have_count(count)
         expect(page.locator(selector).last).to_be_in_viewport(ratio=0.99)
-    for control in ("#left img", "#right img", "#same", "#name", "#undo", "#show-points"):
+    for control in ("#left img", "#right img", "#same", "#name", "#undo", "#redo", "#show-points"):
         expect(page.locator(control)).to_be_in_viewport(ratio=0.99)
     if review.touch:
         assert min(review.box(each)["height"] for each in ("#same", "#next", "#fit")) >= 44
@@ -322,12 +525,16 @@ def test_long_paths_can_be_told_apart_and_read_whole(review):
     page = review.open("doubt-0").page
     review.press("#left summary")
     expect(page.locator("#left dl")).to_be_in_viewport(ratio=0.99)
-    expect(page.locator("#left dl")).to_contain_text(path_of("doubt-0"))
-    expect(page.locator("#left dl")).to_contain_text("at the <b>dam</b>")
+    if review.offline:
+        expect(page.locator("#left dd")).to_have_text(["folder 2/IMG_0001.JPG"])
+    else:
+        expect(page.locator("#left dl")).to_contain_text(path_of("doubt-0"))
+        expect(page.locator("#left dl")).to_contain_text("at the <b>dam</b>")
     if review.touch:
         review.press("#list")
     rows = page.locator("#photos .tile")
-    for number, camera in enumerate(["camera_07", "camera_08"]):
+    cameras = ["folder 2", "folder 3"] if review.offline else ["camera_07", "camera_08"]
+    for number, camera in enumerate(cameras):
         expect(rows.nth(number)).to_contain_text(re.compile(f"IMG_0001.JPG.*2024-03-09.*{camera}"))
         expect(rows.nth(number)).to_be_in_viewport(ratio=0.99)
     cut = "(lines) => lines.filter((each) => each.scrollWidth > each.clientWidth).length"
@@ -423,6 +630,10 @@ def test_an_individual_is_renamed_merged_split_and_restored(review):
         review.press("#status")  # Or the next press might be half of a double one, and not count.
     expect(page.locator("#individual-name")).to_have_text("OP05_625")
     assert review.decided() == {}
+    for done in ("renamed", "merged"):
+        review.keys("Control+y", f"Redone: {done}")
+    expect(page.locator("#individual-name")).to_have_text("Dot")
+    assert review.decided() == merged
 
 
 @by_mouse

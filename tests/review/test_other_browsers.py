@@ -7,7 +7,7 @@ import os
 from shutil import which
 
 import pytest
-from review.study import ASKED, MARKUP, POINTS, STRANGER, names_in, path_of
+from review.study import ASKED, MARKUP, POINTS, STRANGER, names_in
 
 from frame_wildlife.catalog import Catalog
 
@@ -47,7 +47,7 @@ def test_the_main_flows(driver, kind, app, offline_once, study):
         return wait.until(lambda _: driver.find_element("css selector", selector))
 
     def at(photo):
-        find(f"#desk:has(#left img[alt='{path_of(photo)}']) #same[aria-disabled=false]")
+        find(f"#desk:has(#left [data-key={photo}]) #same[aria-disabled=false]")
 
     def picture():  # WebKit's driver measures nothing that lets the pointer through.
         measure = "return arguments[0].getBoundingClientRect().toJSON()"
@@ -78,17 +78,17 @@ def test_the_main_flows(driver, kind, app, offline_once, study):
     keys("op05_625", Keys.ENTER)  # The box has no focus.
     answer("Use OP05_625")
     at("doubt-2")
-    keys(Keys.BACKSPACE)
+    find("#undo").click()
     at("doubt-1")
     keys("Ember")
     find("#same").click()
     answer("Name it Ember")
     at("doubt-2")
     find("#candidates .tile:nth-child(3)").click()
-    find("#desk:has(#right img[alt='known/old-4-0.jpg']) #same[aria-disabled=false]")
+    find("#desk:has(#right [data-key=old-4-0]) #same[aria-disabled=false]")
     keys(Keys.ENTER)
     at("stranger-0")
-    find(f"#mates [aria-label='Include {path_of('stranger-4')}']").click()
+    find("#mates .tickable:has([data-key=stranger-4]) input").click()
     find("#new").click()
     answer("Name the ticked photos")
     at("lone")

@@ -15,6 +15,8 @@ from frame_wildlife.review.pictures import close_up, shrunk
 Opener = Callable[[], AbstractContextManager[Desk]]
 
 THUMBNAIL_SIDE = 256
+MOST_REQUEST_BYTES = 32_000_000
+"""Giving 100,000 photos a new name each, of 64 letters, takes 27 MB."""
 HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -32,11 +34,9 @@ class Naming(pydantic.BaseModel):
     """For each name given, whether the page shows an individual of that name."""
 
     def apply(self, desk: Desk) -> int | None:
+        which = "one of these photos" if len(self.names) > 1 else "this photo"
         for photo in self.names:
-            if (now := desk.name_of(photo)) != self.expected.get(photo):
-                became = f"named '{now}'" if now else "left without a name"
-                which = "one of these photos" if len(self.names) > 1 else "this photo"
-                raise frame.FrameError(f"Meanwhile, {which} was {became} somewhere else.")
+            _require_name(desk, photo, self.expected.get(photo), which)
         for name, known in self.known.items():
             if desk.holds(name) != known:
                 became = "renamed or removed" if known else "given to an animal"
@@ -56,27 +56,35 @@ class Renaming(pydantic.BaseModel):
         return (desk.rename if self.kind == "rename" else desk.merge)(self.old, self.new)
 
 
-class Undoing(pydantic.BaseModel):
-    kind: Literal["undo"]
-    action: int
+class Retracing(pydantic.BaseModel):
+    kind: Literal["undo", "redo"]
+    action: Annotated[int, pydantic.Field(gt=0, lt=2**63)]
+    photo: str
+    expected: str | None
+    """The name of one of its photos: in a restored backup, the number may be another action's."""
 
-    def apply(self, desk: Desk) -> None:
+    def apply(self, desk: Desk) -> int | None:
+        _require_name(desk, self.photo, self.expected, "a photo of that decision")
+        if self.kind == "redo":
+            return desk.redo(self.action)
         desk.undo(self.action)
+        return None
 
 
 class Request(pydantic.BaseModel):
     catalog: str
-    change: Annotated[Naming | Renaming | Undoing, pydantic.Field(discriminator="kind")]
+    change: Annotated[Naming | Renaming | Retracing, pydantic.Field(discriminator="kind")]
 
 
 def make_app(opener: Opener) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]  # Against DNS rebinding.
+    app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
     app.before_request(_refuse_other_origins)
     app.after_request(_add_headers)
     app.register_error_handler(frame.FrameError, lambda error: ({"error": str(error)}, 409))
     app.register_error_handler(pydantic.ValidationError, lambda error: ({"error": str(error)}, 400))
-    page = "".join(assemble("server"))
+    page = "".join(assemble("server", data={"mostBytes": MOST_REQUEST_BYTES}))
 
     @app.get("/")
     def home() -> str:
@@ -88,11 +96,6 @@ def make_app(opener: Opener) -> flask.Flask:
             stamp = desk.stamp()
             fresh = None if flask.request.args.get("unless") == stamp else desk.cards()
             return {"catalog": desk.key(), "title": desk.title(), "stamp": stamp, "cards": fresh}
-
-    @app.get("/latest")
-    def latest() -> flask.Response:
-        with opener() as desk:
-            return flask.jsonify(desk.latest())
 
     @app.get("/photos/<photo>")
     def about(photo: str) -> dict[str, Any]:
@@ -119,6 +122,12 @@ def make_app(opener: Opener) -> flask.Flask:
             return {"action": action, "before": before, "after": desk.stamp()}
 
     return app
+
+
+def _require_name(desk: Desk, photo: str, expected: str | None, which: str) -> None:
+    if (now := desk.name_of(photo)) != expected:
+        became = f"named '{now}'" if now else "left without a name"
+        raise frame.FrameError(f"Meanwhile, {which} was {became} somewhere else.")
 
 
 def _refuse_other_origins() -> None:

@@ -19,6 +19,7 @@ SCRIPTS = (
     "search",
     "compare",
     "queue",
+    "steps",
     "changes",
     "deciding",
     "groups",

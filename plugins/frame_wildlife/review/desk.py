@@ -19,6 +19,8 @@ class Card(NamedTuple):
     group: str | None
     best: str | None
     """The photo of its first candidate."""
+    encounter: str | None = None
+    """A label that it shares with the photos that were taken together with it."""
 
 
 class Match(NamedTuple):
@@ -70,7 +72,7 @@ class Desk(Protocol):
 
     def merge(self, duplicate: str, kept: str) -> int | None: ...
 
-    def latest(self) -> tuple[int, str] | None:
-        """The latest action, and a description of it."""
-
     def undo(self, action: int) -> None: ...
+
+    def redo(self, action: int) -> int:
+        """Make an undone action again, and return the action that `undo` now takes."""

@@ -12,6 +12,7 @@ import frame
 from frame_wildlife.review.assembly import assemble
 from frame_wildlife.review.desk import Card, Desk
 from frame_wildlife.review.pictures import close_up, shrunk
+from frame_wildlife.review.sharing import shared_cards, shared_details
 
 PAGE_START = (
     rb'<!doctype html>\s*<html lang="en">\s*<head>'
@@ -44,9 +45,11 @@ def write_page(desk: Desk, file: Path, photos: Sequence[str], explanation: str) 
         "explanation": explanation,
         "storageKey": f"frame-review-2-{sha256(json.dumps(state).encode()).hexdigest()}",
         "revision": revision,
-        "cards": cards,
+        "cards": list(shared_cards(cards)),
     }
-    sides = _sides(cards, asked | matched, file)
+    encounters = {each.encounter for each in cards if each.photo in asked and each.encounter}
+    companions = {each.photo for each in cards if each.encounter in encounters}
+    sides = _sides(cards, asked | matched | companions, file)
     with frame.atomic(file) as scratch, scratch.open("w", encoding="utf-8", newline="") as page:
         page.writelines(assemble("offline", data=data, photos=_embedded(desk, sides, asked)))
 
@@ -76,5 +79,11 @@ def _embedded(desk: Desk, sides: dict[str, int], asked: set[str]) -> Iterator[tu
     for photo in frame.track(sides, "Drawing"):
         jpeg = shrunk(desk.picture(photo), sides[photo])
         uri = jpeg and f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
-        unasked: dict[str, Any] = {} if photo in asked else {"matches": []}
-        yield photo, close_up(desk, photo) | unasked | {"uri": uri}
+        whole = close_up(desk, photo)
+        shared = {
+            "details": shared_details(whole["details"]),
+            "outline": whole["outline"],
+            "matches": whole["matches"] if photo in asked else [],
+            "uri": uri,
+        }
+        yield photo, shared

@@ -17,6 +17,7 @@ def shrunk(jpeg: bytes, side: int) -> bytes | None:
     try:
         picture = Image.open(BytesIO(jpeg), formats=["JPEG"])
         picture.thumbnail((side, side), reducing_gap=1)
+        picture.info.clear()  # Pillow would copy a comment, in which a camera can say where it is.
         picture.save(encoded := BytesIO(), "JPEG", quality=75)
     except OSError:
         return None

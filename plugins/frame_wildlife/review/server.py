@@ -6,7 +6,7 @@ from collections.abc import Callable
 from waitress.server import create_server
 
 import frame
-from frame_wildlife.review.app import Opener, make_app
+from frame_wildlife.review.app import MOST_REQUEST_BYTES, Opener, make_app
 
 
 def serve(opener: Opener, port: int, ready: Callable[[str], object]) -> None:
@@ -16,7 +16,10 @@ def serve(opener: Opener, port: int, ready: Callable[[str], object]) -> None:
     # A page of thumbnails always queues, which waitress would warn of.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     try:
-        server = create_server(make_app(opener), host="127.0.0.1", port=port)
+        # Waitress takes in a whole body before Flask sees it, so it needs the limit too.
+        server = create_server(
+            make_app(opener), host="127.0.0.1", port=port, max_request_body_size=MOST_REQUEST_BYTES
+        )
     except OSError as error:
         raise frame.FrameError(
             f"cannot listen on port {port}: {error.strerror}; leave out --port to take a free one"

@@ -1,7 +1,6 @@
-// Making a change, and taking it back. No change replaces a name that this page has not shown.
+// Making a change. No change replaces a name that this page has not shown.
 
 let busy = false;
-const undoable = []; // This tab's own changes, so that Undo never takes another's unasked.
 
 // Run what the user asked for, unless a change or a question is still under way.
 // `quick` work only shows something, and so need not hold back the next.
@@ -31,39 +30,19 @@ async function record(names, summary) {
     if (!(await ask(question, lines, [["Replace it with mine", true]]))) return false;
   }
   const given = changed.filter(([, name]) => name);
-  const action = await source.name({
+  await steps.take(summary, ...changed[0], () => source.name({
     summary,
     names: Object.fromEntries(changed.map(([card, name]) => [card.photo, name])),
     expected: Object.fromEntries(cards.map((card) => [card.photo, card.name])),
     known: Object.fromEntries(given.map(([, name]) => [name, ledger.individuals.has(name)])),
-  });
+  }));
   for (const [card, name] of changed) card.name = name;
   ledger.index();
-  await remember(action, summary, cards);
+  await announce(summary, cards);
   return true;
 }
 
-async function remember(action, summary, cards) {
-  undoable.push({ action, summary, cards, route: { ...route } });
+async function announce(summary, cards) {
   say(`${source.saved}: ${summary}.`);
   await ledger.refresh(cards).catch(() => {}); // It is saved, whatever has become of the app since.
-}
-
-async function undo() {
-  let last = undoable.at(-1);
-  if (!last) {
-    const [action, summary] = (await source.latest()) ?? [];
-    if (!action) return say("There is nothing to undo.");
-    const explanation = `It was made before this page was opened, or somewhere else: ${summary}.`;
-    if (!(await ask("Undo the latest change?", [explanation], [["Undo it", true]]))) return;
-    last = { action, summary, cards: [...ledger.cards.values()], route };
-  }
-  await source.undo(last.action).catch((error) => {
-    if (!error.unanswered) undoable.pop(); // It can never be undone, and must not block the rest.
-    throw error;
-  });
-  undoable.pop();
-  await ledger.refresh(last.cards);
-  await show(last.route.page, last.route.subject, true);
-  say(`Undone: ${last.summary}.`);
 }

@@ -6,12 +6,15 @@ const compare = {
   matches: [],
   // One photo for each.
   candidates: [],
+  // An encounter may be a herd, so these are offered, and never put beside the photo unasked.
+  companions: [],
   ticked: new Set(),
   // Loading takes time, and only the latest request may be shown.
   wanted: null,
   turn: 0,
   galleries: {
     candidates: new Gallery(byId("candidates"), 20),
+    companions: new Gallery(byId("companions"), 20),
     mates: new Gallery(byId("mates"), 24),
     others: new Gallery(byId("others"), 24),
   },
@@ -28,6 +31,7 @@ const compare = {
     this.card = card;
     this.matches = matches.filter((each) => each.photo !== card.photo && ledger.cards.has(each.photo));
     this.candidates = this.rank();
+    this.companions = ledger.companionsOf(card);
     drawQueue();
     await this.put(this.firstBeside(), unasked);
   },
@@ -56,6 +60,15 @@ const compare = {
     return (isOpen(this.card) && this.candidates[0]) || null;
   },
 
+  // The animal that "Same animal" means.
+  nameBeside() {
+    return this.companions.includes(this.beside) ? ledger.likelyName(this.beside) : this.beside?.name;
+  },
+
+  choices() {
+    return [...new Set([...this.candidates, ...this.companions])];
+  },
+
   lookAt(name) {
     if (this.card && this.beside?.name !== name) act(() => this.put(this.photoOf(name)), { quick: true });
   },
@@ -68,9 +81,9 @@ const compare = {
   },
 
   othersBeside() {
-    const { beside } = this;
+    const [{ beside }, name] = [this, this.nameBeside()];
     if (!beside) return [];
-    const all = beside.name ? ledger.photosOf(beside.name) : [beside, ...ledger.matesOf(beside)];
+    const all = name ? ledger.photosOf(name) : [beside, ...ledger.matesOf(beside)];
     return byDate(all).filter((each) => each !== this.card);
   },
 
@@ -78,7 +91,7 @@ const compare = {
     const turn = ++this.turn;
     const { card } = this;
     this.setReady(false);
-    const absent = this.candidates.length || card.name === ""
+    const absent = this.choices().length || card.name === ""
       ? "Choose a candidate, or find an animal by name, to see it here."
       : "No candidates. Find an animal by name, or run frame identify on this photo.";
     const shown = beside === card ? null : beside;
@@ -111,11 +124,14 @@ const compare = {
     const { card, beside, galleries } = this;
     const match = this.matchWith(beside);
     const evidence = match && `score ${match.score.toFixed(2)} · ${counted(match.matched, "point")}`;
+    const name = this.nameBeside();
+    const met = this.companions.includes(beside) && joined("seen in the same encounter", !beside.name && "not yet confirmed");
     caption("left", card, fileName(card), badge(card), closeUp);
-    caption("right", otherCloseUp && beside, beside?.name || "Unnamed", span("quiet", evidence), otherCloseUp);
+    caption("right", otherCloseUp && beside, name || "Unnamed", span("quiet", joined(evidence, met)), otherCloseUp);
+    byId("unclear").hidden = card.verdict !== "unclear";
 
     const putBeside = (other) => () => act(() => this.put(other), { quick: true });
-    const steering = byId("candidates").contains(document.activeElement);
+    const steering = document.activeElement.closest(".choices");
     galleries.candidates.show({
       subject: card,
       heading: this.candidates.length ? "Candidates" : "",
@@ -128,8 +144,22 @@ const compare = {
         return Object.assign(made, { title: each.name || each.path });
       },
     });
+    byId("companions").hidden = this.companions.length === 0;
+    galleries.companions.show({
+      subject: card,
+      heading: "Seen in the same encounter",
+      items: this.companions,
+      current: beside,
+      draw: (each) => {
+        const lines = [ledger.likelyName(each), each.side ?? (each.name ? "named" : "known")];
+        return Object.assign(tile(each, lines, putBeside(each), each === beside), { title: lines[0] });
+      },
+    });
     // Enter acts on the candidate that has the focus, so the focus follows the one that is shown.
-    if (steering) byId("candidates").querySelector("[aria-current=true]")?.focus();
+    if (steering) {
+      const shown = (host) => host.querySelector(".choices [aria-current=true]");
+      (shown(steering) ?? shown(document))?.focus();
+    }
 
     const mates = ledger.matesOf(card);
     galleries.mates.show({
@@ -144,9 +174,9 @@ const compare = {
     });
 
     const others = this.othersBeside();
-    const whose = beside?.name ? `of ${beside.name}` : "in its group";
+    const whose = name ? `of ${name}` : "in its group";
     galleries.others.show({
-      subject: `${card.photo} ${beside?.name || beside?.group}`,
+      subject: `${card.photo} ${name || beside?.group}`,
       heading: others.length ? joined(`${counted(others.length, "photo")} ${whose}`, dateRange(others)) : "",
       items: others,
       current: beside,

@@ -7,15 +7,15 @@ function decide(control, work) {
 }
 
 async function sameAnimal() {
-  const { beside } = compare;
+  const [{ beside }, animal] = [compare, compare.nameBeside()];
   const typed = search.typed();
-  if (typed && beside?.name && existing(typed) !== beside.name) {
-    const choices = [[`Name it ${typed}`, typedName], [`Name it ${beside.name}`, () => give(beside.name)]];
-    const chosen = await ask(`You typed ${typed}, but ${beside.name} is beside it`, [], choices);
+  if (typed && animal && existing(typed) !== animal) {
+    const choices = [[`Name it ${typed}`, typedName], [`Name it ${animal}`, () => give(animal)]];
+    const chosen = await ask(`You typed ${typed}, but ${animal} is beside it`, [], choices);
     return chosen?.();
   }
   if (!beside) return typed ? typedName() : say("Choose a candidate first, or find an animal by name.");
-  if (beside.name) return give(beside.name);
+  if (animal) return give(animal);
   // Two unnamed photos of one animal: its name goes to both, and to both their groups.
   const joining = [beside, ...ledger.matesOf(beside).filter(isOpen)];
   const name = typed ? await settleName(typed) : compare.card.name || ledger.freshName(compare.card);
@@ -23,14 +23,19 @@ async function sameAnimal() {
 }
 
 async function newAnimal() {
-  const { card } = compare;
   if (search.typed()) return typedName({ isNew: true });
-  const fresh = () => give(ledger.freshName(card), { proposed: true });
+  const chosen = await strangersName(compare.card);
+  return chosen && give(chosen.name, chosen);
+}
+
+// A fresh name, unless the user says that it is an animal that others of its group are named as.
+async function strangersName(card) {
+  const fresh = { name: ledger.freshName(card), proposed: true };
   const names = isOpen(card) ? ledger.groupNames(card).slice(0, 3) : [];
-  if (names.length === 0) return fresh();
-  const choices = names.map((name) => [`It is ${name}`, () => give(name)]);
+  if (names.length === 0) return fresh;
+  const choices = names.map((name) => [`It is ${name}`, { name, proposed: false }]);
   const question = `Other photos of its group are named ${names.join(" and ")}`;
-  return (await ask(question, [], [...choices, ["It is another animal", fresh]]))?.();
+  return ask(question, [], [...choices, ["It is another animal", fresh]]);
 }
 
 async function typedName(options) {
@@ -93,23 +98,23 @@ async function mayLeave() {
 }
 
 // What `identify` or `group` proposed for a photo, unless the user's own decisions speak against it.
+// Once part of a group is named, the rest may be that animal or another, and only a look can tell.
 function proposal(card) {
-  if (card.verdict === "known") return ledger.cards.get(card.best)?.name;
-  if (card.verdict !== "new") return null;
-  const names = ledger.groupNames(card);
-  return names.length > 1 ? null : (names[0] ?? ledger.freshName(card));
+  if (card.verdict !== "new") return ledger.likelyName(card);
+  return ledger.groupNames(card).length ? null : ledger.freshName(card);
 }
 
 async function acceptVerdicts() {
   const open = ledger.queue.filter(isOpen);
   const names = new Map(open.map((card) => [card, proposal(card)]).filter(([, name]) => name));
-  if (names.size === 0) return say("No undecided photo has a known or new verdict to accept.");
+  if (names.size === 0) return say("No verdict is left to accept: any undecided photo needs a look.");
   const strangers = [...names.values()].filter((name) => !ledger.individuals.has(name));
   const aside = ledger.queue.filter((card) => card.name === "").length;
+  const unclear = open.filter((card) => card.verdict === "unclear").length;
   const lines = [
     `${names.size - strangers.length} go to animals in the catalogue, and ${strangers.length} to`
       + ` ${counted(new Set(strangers).size, "new animal")}. One Undo takes them all back.`,
-    `Left as they are: ${open.length - names.size} doubtful, and ${aside} set aside.`,
+    `Left as they are: ${open.length - names.size - unclear} doubtful, ${unclear} unclear, and ${aside} set aside.`,
   ];
   const count = counted(names.size, "photo");
   if (!(await ask(`Name ${count} without looking at them?`, lines, [[`Name ${count}`, true]]))) return;

@@ -1,6 +1,6 @@
 // Questions. Each resolves to the answer, or to null if it is cancelled.
 
-// `choices` are [label, answer], and the first is the one that Enter gives.
+// `choices` are [label, answer], and the first is the one that Enter gives. `cancel` may be null.
 function ask(question, content, choices, cancel = "Cancel") {
   return new Promise((resolve) => {
     const close = (answer) => {
@@ -11,7 +11,7 @@ function ask(question, content, choices, cancel = "Cancel") {
     const answers = choices.map(([label, answer], at) =>
       button(label, (event) => isReady(event.currentTarget) && close(answer),
         { className: at ? "decides" : "decides primary" }));
-    const leave = button(cancel, () => close(null), { className: "decides" });
+    const leave = cancel && button(cancel, () => close(null), { className: "decides" });
     const dialog = element("dialog", { oncancel: () => close(null) },
       element("h2", {}, question),
       ...content.map((each) => (typeof each === "string" ? element("p", {}, each) : each)),

@@ -16,10 +16,9 @@ function drawGroups() {
 
 function groupRow(cards) {
   const open = cards.filter(isOpen);
-  const names = ledger.groupNames(open[0]);
   const name = async () => {
-    const proposed = names.length === 1 ? names[0] : ledger.freshName(open[0]);
-    if (await nameTogether(open, new Set(open), proposed, true)) await redraw();
+    const chosen = await strangersName(open[0]);
+    if (chosen && (await nameTogether(open, new Set(open), chosen.name, chosen.proposed))) await redraw();
   };
   const tiles = cards.slice(0, SHOWN_OF_A_GROUP).map((card) => {
     const line = isOpen(card) ? whenAndSide(card) : card.name || "set aside";

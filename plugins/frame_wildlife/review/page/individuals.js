@@ -66,7 +66,8 @@ async function mergeInto(old, kept) {
 
 async function replaceName(kind, old, name, summary) {
   const cards = ledger.photosOf(old);
-  await remember(await source.rename(kind, old, name), summary, cards);
+  await steps.take(summary, cards[0], name, () => source.rename(kind, old, name));
+  await announce(summary, cards);
   await show("individual", cards[0].name);
 }
 

@@ -3,12 +3,18 @@
 const press = (id) => () => byId(id)?.click();
 const PAN = 60;
 
-const EVERYWHERE = { Backspace: press("undo"), "Ctrl+z": press("undo"), "?": press("help") };
+const EVERYWHERE = {
+  "Ctrl+z": press("undo"),
+  "Ctrl+Shift+z": press("redo"),
+  "Ctrl+y": press("redo"),
+  Backspace: () => say("To undo a decision, press Ctrl+Z."), // Some browsers would go back a page.
+  "?": press("help"),
+};
 const MOVES = {
   ArrowLeft: press("previous"),
   ArrowRight: press("next"),
-  ArrowUp: () => compare.step(compare.candidates, -1),
-  ArrowDown: () => compare.step(compare.candidates, 1),
+  ArrowUp: () => compare.step(compare.choices(), -1),
+  ArrowDown: () => compare.step(compare.choices(), 1),
   PageUp: () => compare.step(compare.othersBeside(), -1),
   PageDown: () => compare.step(compare.othersBeside(), 1),
   "Shift+ArrowLeft": () => pair.panBy(PAN, 0),
@@ -46,7 +52,7 @@ function actionFor(key, target) {
   if (target.matches("input:not([type=checkbox]), select")) return null;
   if (route.page !== "photo") return EVERYWHERE[key];
   // Enter presses a button as usual, but on the candidate that is already shown it agrees.
-  const pressable = target.matches("button, summary, input") && !target.matches("#candidates [aria-current=true]");
+  const pressable = target.matches("button, summary, input") && !target.matches(".choices [aria-current=true]");
   return key === "Enter" && pressable ? null : (EVERYWHERE[key] ?? ON_THE_DESK[key]);
 }
 

@@ -64,7 +64,7 @@ async function catchUp() {
 }
 
 for (const page of ["photo", "groups", "individuals"]) byId(`to-${page}`).onclick = () => visit(page);
-byId("undo").onclick = () => act(async () => (await mayLeave()) && undo());
+for (const way of Object.keys(WAYS)) byId(way).onclick = () => act(async () => (await mayLeave()) && retrace(way));
 byId("accept").onclick = () => act(async () => (await mayLeave()) && acceptVerdicts());
 byId("help").onclick = () => act(() => tell("Keys", byId("keys").content.cloneNode(true), source.advice));
 byId("download")?.addEventListener("click", () => act(async () => {
@@ -83,6 +83,7 @@ window.addEventListener("beforeunload", (event) => search.typed() && event.preve
 
 act(async () => {
   await ledger.refresh();
+  steps.load();
   byId("title").textContent = source.title;
   say(source.advice);
   await show(...addressed());

@@ -1,6 +1,7 @@
 // The app's source: the catalogue itself, through the routes of app.py.
 
 const source = (() => {
+  const { mostBytes } = JSON.parse(byId("data").textContent);
   let catalog = null;
   let stamp = "";
 
@@ -16,7 +17,10 @@ const source = (() => {
 
   async function send(change) {
     const headers = { "Content-Type": "application/json" };
-    const body = JSON.stringify({ catalog, change });
+    const body = new Blob([JSON.stringify({ catalog, change })]);
+    if (body.size >= mostBytes) { // The app would hang up, which looks as if it had stopped.
+      throw new Error(`The app takes up to ${mostBytes / 1e6} MB at once. Give this many decisions to frame confirm.`);
+    }
     const { action, before, after } = await request("/changes", { method: "POST", headers, body });
     // The page knows what a naming changed, so it need not read every card again.
     if (change.kind === "name" && before === stamp) stamp = after;
@@ -25,6 +29,9 @@ const source = (() => {
 
   return {
     title: "",
+    get key() {
+      return `frame-review-${catalog}`;
+    },
     advice: "Each decision is written into the catalogue at once.",
     saved: "Saved",
     missing: "This picture cannot be read from the catalogue.",
@@ -41,7 +48,7 @@ const source = (() => {
     closeUp: (photo) => request(`/photos/${encodeURIComponent(photo)}`),
     name: (naming) => send({ kind: "name", ...naming }),
     rename: (kind, old, name) => send({ kind, old, new: name, stamp }),
-    latest: () => request("/latest"),
-    undo: (action) => send({ kind: "undo", action }),
+    undo: (step) => send({ kind: "undo", ...step }),
+    redo: (step) => send({ kind: "redo", ...step }),
   };
 })();

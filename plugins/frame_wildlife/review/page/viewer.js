@@ -26,6 +26,7 @@ class Viewer {
   async load(card, absent) {
     if (card && card.photo === this.photo && this.image) return () => {};
     const image = card && element("img", { src: source.picture(card.photo, "large"), alt: card.path });
+    image?.setAttribute("data-key", card.photo);
     const decoded = image?.decode().then(() => true, () => false);
     const [readable, closeUp] = await Promise.all([decoded, card && source.closeUp(card.photo)]);
     return () => {
