@@ -6,6 +6,8 @@ from pathlib import Path
 RECIPE, CARD, WEIGHTS, METRICS = "recipe.yaml", "model.json", "model.safetensors", "metrics.json"
 SPLIT, HISTORY, CHECKPOINT = "split.csv", "history.csv", "resume.safetensors"
 SKIPPED, NOTES, REPORT = "skipped.csv", "notes.txt", "report.html"
+PATHS = "paths.json"
+"""Where the run's inputs lay on the user's computer, which the model's own files do not say."""
 MANIFEST = "files.txt"
 """Lists the run's files. It is written last of all, once the observers have written theirs."""
 
@@ -24,5 +26,5 @@ def listed(folder: Path) -> list[str] | None:
 
 
 def belongs_to_run(file: Path) -> bool:
-    own = {*_USUAL, MANIFEST, *(listed(file.parent) or ())}
+    own = {*_USUAL, PATHS, MANIFEST, *(listed(file.parent) or ())}
     return file.name.lower() in map(str.lower, own) and is_run_folder(file.parent)

@@ -57,7 +57,7 @@ def stored_recipe_changes(folder: Path, recipe: Mapping[str, Any], registry: Reg
         moved = moved if "path" in stored["data"] else {}
         same = {**moved, "data.use": stored["data"].get("use"), "observers": None}
         with suppress(FrameError):
-            stored = load_recipe(registry, folder / RECIPE, same).dump()
+            stored = load_recipe(registry, stored, same).dump()
     return recipe_changes(stored, recipe)
 
 

@@ -16,10 +16,12 @@ from filelock import FileLock, Timeout
 
 from frame.contracts.dataset import Problem
 from frame.contracts.errors import FrameError
+from frame.files.private_paths import Separated, read_paths, restore, separate
 from frame.files.run_files import (
     CARD,
     MANIFEST,
     METRICS,
+    PATHS,
     RECIPE,
     SKIPPED,
     SPLIT,
@@ -32,7 +34,8 @@ from frame.files.yaml_reader import dump_yaml, read_yaml
 from frame.training.assemble import Assembly
 
 PROBLEM_COLUMNS = ["file", "row", "reason", "skipped"]
-FORMAT = 1
+FORMAT = 2
+"""In format 1, the recipe and the facts held their paths themselves, and there was no PATHS."""
 
 
 def choose(name: str, out: str | Path | None, resume: bool) -> Path:
@@ -82,9 +85,10 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
 def begin(folder: Path, parts: Assembly, contents: str | None) -> None:
     """Write what describes the run. `contents` is the digest of the data's files."""
     dataset, used = parts.dataset, {(e.kind, e.qualified): e for e in parts.recipe._used}.values()
+    recipe, facts, paths = separate(parts.recipe.dump(), dataset.facts)
     card = {
         "format": FORMAT,
-        "facts": dataset.facts,
+        "facts": facts,
         "shapes": parts.shapes,
         "data": dataset.fingerprint(),
         "contents": contents,
@@ -101,7 +105,8 @@ def begin(folder: Path, parts: Assembly, contents: str | None) -> None:
         },
     }
     write_json(folder / CARD, card)  # First: it marks the folder as a run's.
-    write_text(folder / RECIPE, dump_yaml(parts.recipe.dump()))
+    write_json(folder / PATHS, paths)
+    write_text(folder / RECIPE, dump_yaml(recipe))
     write_table(dataset.table, folder / SPLIT)
     write_problems(dataset.problems, folder / SKIPPED)
 
@@ -128,10 +133,25 @@ def read_card(folder: Path) -> dict[str, Any]:
         )
     if missing := {"facts", "shapes", "data", "components"} - card.keys():
         raise _damaged(folder / CARD, f"it has no '{min(missing)}'")
-    return card
+    return card | {"facts": restore(card["facts"], folder)}
 
 
 def read_recipe(folder: Path) -> dict[str, Any]:
+    """With the paths that the run was given."""
+    return restore(_stored_recipe(folder), folder)
+
+
+def read_separated(folder: Path) -> Separated:
+    """As format 2 stores a run. One of format 1 migrates in memory, and its folder stays as it is.
+
+    A catalogue knows its model by the bytes of these files, so opening a run must not change them.
+    """
+    card, recipe = read_json(folder / CARD), _stored_recipe(folder)
+    migrated = separate(recipe, card["facts"])
+    return migrated._replace(paths=read_paths(folder) | migrated.paths)
+
+
+def _stored_recipe(folder: Path) -> dict[str, Any]:
     recipe = read_yaml(folder / RECIPE)
     for key in ("data", "model", "train", "evaluator", "observers"):
         if not isinstance(recipe.get(key), dict):

@@ -19,7 +19,7 @@ from frame.contracts.errors import FrameError
 from frame.contracts.notes import keeping_notes
 from frame.files import run_files as names
 from frame.files.tensors import load_tensors
-from frame.files.yaml_reader import Section
+from frame.files.yaml_reader import Section, dump_yaml
 from frame.registry.factory import Factory, validate_component
 from frame.registry.plugins import Registry
 from frame.registry.sources import Plugins
@@ -73,6 +73,16 @@ class Run:
     @property
     def metrics(self) -> dict[str, dict[str, float]]:
         return files.read_json(self.folder / names.METRICS)
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """The paths of the user's computer that the run was given, by key, such as `data.path`."""
+        return files.read_separated(self.folder).paths
+
+    @property
+    def shareable_recipe(self) -> str:
+        """The recipe as YAML that may be passed on, with `<KEY>` in place of each of `paths`."""
+        return dump_yaml(files.read_separated(self.folder).recipe)
 
     @cached_property
     def model(self) -> nn.Module:
@@ -146,7 +156,7 @@ class Run:
         ):
             raise FrameError("this dataset is already open; give its options to `Run.open`")
         on_disk = Path(path) if isinstance(path, str | PathLike) else None
-        recipe = compose(self.registry, self.folder / names.RECIPE, overrides, data=on_disk)
+        recipe = compose(self.registry, files.read_recipe(self.folder), overrides, data=on_disk)
         if not isinstance(recipe.get("data"), Section):
             raise FrameError("data: expected a map of keys")
         if type(recipe.get("seed")) is not int or not 0 <= recipe["seed"] < 2**32:
