@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ import frame
 from frame_wildlife.reports.comparison import run_names
 from frame_wildlife.reports.contracts import Attending
 from frame_wildlife.reports.pictures import as_picture, is_image, with_attention
+from frame_wildlife.reports.redaction import Redactor
 from frame_wildlife.reports.scoring import Names
 from frame_wildlife.reports.views import device_of
 
@@ -55,14 +57,22 @@ def draw_attention(
             run_names([run.folder for run in loaded]), loaded, named, strict=True
         )
     }
+    redactor = Redactor.of_run(loaded[0], named[0].dataset)
+    titled = dict(zip(_titles(loaded, redactor), looks.values(), strict=True))
+    figure = _figure(titled, {photo: redactor.name(photo) for photo in photos})
     with frame.atomic(Path(out)) as scratch:
-        _figure(looks, photos).savefig(
-            scratch, format="png", dpi=DPI, metadata={"Software": SOFTWARE}
-        )
+        figure.savefig(scratch, format="png", dpi=DPI, metadata={"Software": SOFTWARE})
     return {
         title: {photo: each.attention.numpy() for photo, each in row.items()}
         for title, row in looks.items()
     }
+
+
+def _titles(runs: Sequence[frame.Run], redactor: Redactor) -> list[str]:
+    """As their reports have them, and not by their folders. Namesakes are numbered in order."""
+    given = (run.recipe["observers"].get("report", {}).get("title") for run in runs)
+    titles = [redactor.name(t or run.recipe["name"]) for t, run in zip(given, runs, strict=True)]
+    return [f"{t} ({at})" if titles.count(t) > 1 else t for at, t in enumerate(titles, 1)]
 
 
 def _chosen(named: Sequence[Names], count: int) -> list[str]:
@@ -91,7 +101,8 @@ def _looks(run: frame.Run, names: Names, photos: Sequence[str]) -> Iterator[tupl
             yield names.samples[row], Looked(image, each.float().cpu())
 
 
-def _figure(looks: Mapping[str, Mapping[str, Looked]], photos: Sequence[str]) -> Figure:
+def _figure(looks: Mapping[str, Mapping[str, Looked]], photos: Mapping[str, str]) -> Figure:
+    """`photos` gives the caption of each."""
     first = next(iter(looks.values()))
     rows = [("", {photo: each.image for photo, each in first.items()})]
     for title, row in looks.items():
@@ -100,13 +111,13 @@ def _figure(looks: Mapping[str, Mapping[str, Looked]], photos: Sequence[str]) ->
     figure = Figure(figsize=size, layout="compressed")
     grid = figure.subplots(len(rows), len(photos), squeeze=False)
     for (title, images), line in zip(rows, grid, strict=True):
-        line[0].set_ylabel(title.replace("/", "\n"), fontsize=8, parse_math=False)
+        line[0].set_ylabel(fill(title, 24), fontsize=8, parse_math=False)
         for photo, axes in zip(photos, line, strict=True):
             axes.set(xticks=[], yticks=[], frame_on=False)
             if photo in images:  # Or else it could not be read, as `infer` has said.
                 axes.imshow(as_picture(images[photo]))
-    for photo, axes in zip(photos, grid[0], strict=True):
-        axes.set_title(photo if len(photo) < 28 else f"…{photo[-26:]}", size=7, parse_math=False)
+    for name, axes in zip(photos.values(), grid[0], strict=True):
+        axes.set_title(name if len(name) < 28 else f"…{name[-26:]}", size=7, parse_math=False)
     return figure
 
 

@@ -72,7 +72,7 @@ class _Side:
             raise frame.FrameError(f"{folder} is not a run folder: it has no model.json")
         if not (folder / "metrics.json").is_file():
             raise frame.FrameError(f"{folder} has no scores; finish it with `frame run --resume`")
-        recipe = frame.read_yaml(folder / "recipe.yaml")
+        recipe = (run if isinstance(run, frame.Run) else frame.Run(folder, frame.Registry())).recipe
         self.settings = settings({key: recipe[key] for key in recipe if key != "observers"})
         try:
             self.metrics = json.loads((folder / "metrics.json").read_bytes())

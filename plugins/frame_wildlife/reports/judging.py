@@ -84,7 +84,8 @@ def _bounds(scored: Scored) -> dict[str, list[float]]:
 
 
 def _texts(scores: Mapping[str, float]) -> dict[str, str]:
-    return {k: f"{v:,.0f}" if v > 1 and v % 1 == 0 else f"{v:.3f}" for k, v in scores.items()}
+    counts = {k for k, v in scores.items() if k == "species" or (v > 1 and v % 1 == 0)}
+    return {k: f"{v:,.0f}" if k in counts else f"{v:.3f}" for k, v in scores.items()}
 
 
 def _about(scored: Scored) -> str:

@@ -19,12 +19,16 @@ from frame_wildlife.reports.examples import seen_by
 from frame_wildlife.reports.judging import MEANINGS, score_table
 from frame_wildlife.reports.mistakes import by_class, mistakes
 from frame_wildlife.reports.pages import render
+from frame_wildlife.reports.redaction import Redactor
 from frame_wildlife.reports.scoring import Names, Scored, explained, score_again
-from frame_wildlife.reports.sections import as_table, read_section
+from frame_wildlife.reports.sections import Table, as_table, read_section
 from frame_wildlife.reports.views import device_of, purpose
 
 PROBLEMS_SHOWN = 50
-_PROGRESS = re.compile(r"(.* epoch \d+: loss \S+)?")
+# The head of the page counts the data, and tells records from the points of a background.
+_SAID_ELSEWHERE = re.compile(r"(.* epoch \d+: loss \S+|Data: \S+, with .* samples\.)?")
+# It is named as it was typed, and so need not have the shape of a path.
+_OUT_FOLDER = re.compile(r"^(Training on [^,]*), into .*")
 
 
 def write_report(
@@ -43,6 +47,7 @@ def write_report(
     `evaluators` are those that gave the run's scores. Without them, the run is scored again.
     """
     failures: list[str] = []
+    redactor = Redactor.of_run(run, dataset)
 
     @contextmanager
     def part(name: str) -> Iterator[None]:
@@ -76,16 +81,21 @@ def write_report(
             panels += seen_by(run, names, split, main, examples, measured, locator)
     for file in sorted(run.folder.glob("sections/*.json")):
         with part(f"section from {file.name}"):
-            sections.append(read_section(file, run.folder))
+            sections.append(read_section(file, run.folder, redactor))
 
-    values = _facts(run, names, history) | {
+    values = _facts(run, names, history, redactor) | {
         "title": title or f"{run.recipe['name']}, seed {run.recipe['seed']}",
         "scores": [
             score_table(name, each, scored.get(name), before.get(name, {}), scored_before.get(name))
             for name, each in sorted(metrics.items(), key=lambda item: item[0] != split)
         ],
-        "limits": [*card.limits(names, main), *(text for s in sections for text in s.limits)],
+        "limits": [*card.limits(run, names, main), *(t for each in sections for t in each.limits)],
+        "classes": main and as_table(by_class(main), f"On '{split}'.", "scores.csv"),
+        "panels": panels,
+        "sections": sections,
+        "failures": [*map(redactor.message, failures)],
     }
+    values = redactor.throughout(values)
     if scored:
         for name, table in (("scores.csv", Scored.scores), ("ranking.csv", Scored.ranking)):
             frame.write_table(pd.concat(map(table, scored.values())), run.folder / name)
@@ -94,32 +104,36 @@ def write_report(
     page = render(
         "reports/page.html",
         **values,
-        classes=main and as_table(by_class(main), f"On '{split}'.", "scores.csv"),
         charts=[(chart, drawn(chart)) for chart in charts],
-        panels=panels,
-        sections=sections,
-        failures=failures,
+        recipe=run.shareable_recipe,
     )
     frame.write_text(run.folder / "report.html", page)
 
 
-def _facts(run: frame.Run, names: Names, history: pd.DataFrame) -> dict[str, Any]:
+def _facts(
+    run: frame.Run, names: Names, history: pd.DataFrame, redactor: Redactor
+) -> dict[str, Any]:
     def text(name: str) -> str:
         return (run.folder / name).read_text(encoding="utf-8")
 
     dataset, recipe = names.dataset, run.recipe
     measures = dict.fromkeys(name for scores in run.metrics.values() for name in scores)
     filtered = sum(problem.filtered for problem in dataset.problems)
+    stored, splits = json.loads(text("model.json")), card.splits(names)
+    counts = [[split, *(f"{n:,}" for n in row)] for split, *row in splits.itertuples()]
+    notes = (line for line in text("notes.txt").splitlines() if not _SAID_ELSEWHERE.fullmatch(line))
+    problems = sorted(dataset.problems, key=lambda each: each.filtered)[:PROBLEMS_SHOWN]
     return {
         "run": run,
-        "data": recipe["data"].get("path") or recipe["data"]["use"],
+        "data": card.data_name(recipe["data"]),
+        "contents": card.contents(run, names),
+        "training": card.training(run, history, stored["parameters"]),
         "label": dataset.label_column,
         "simulated": dataset.simulated,
-        "splits": list(card.splits(names)),
-        "protocol": card.settings({key: recipe[key] for key in ("data", "evaluator")}),
+        "splits": Table("", ["split", *splits], counts),
+        "protocol": card.protocol(run),
         "weights": card.starting_weights(run),
-        "card": json.loads(text("model.json")),
-        "epochs": len(history),
+        "card": {key: stored[key] for key in ("data", "versions")},
         "seconds": history["seconds"].sum(),
         "meanings": {name: MEANINGS[name] for name in measures if name in MEANINGS},
         "losses": {
@@ -127,12 +141,11 @@ def _facts(run: frame.Run, names: Names, history: pd.DataFrame) -> dict[str, Any
             for name, term in recipe["losses"].items()
             if f"loss.{name}" in history
         },
-        "notes": [line for line in text("notes.txt").splitlines() if not _PROGRESS.fullmatch(line)],
-        "problems": sorted(dataset.problems, key=lambda each: each.filtered)[:PROBLEMS_SHOWN],
+        "notes": [redactor.message(_OUT_FOLDER.sub(r"\1.", line)) for line in notes],
+        "problems": [(each, redactor.message(str(each))) for each in problems],
         "skipped": sum(problem.skipped and not problem.filtered for problem in dataset.problems),
         "filtered": filtered,
         "flagged": sum(not problem.skipped for problem in dataset.problems),
-        "recipe": text("recipe.yaml"),
     }
 
 

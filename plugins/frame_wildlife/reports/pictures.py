@@ -88,6 +88,7 @@ def is_image(value: Tensor) -> bool:
 
 def _jpeg(picture: Image.Image) -> str:
     picture, file = picture.copy(), BytesIO()
+    picture.info.clear()  # Pillow would copy the photo's comment, which may say where it was taken.
     picture.thumbnail((LONGEST, LONGEST))
     picture.save(file, "JPEG", quality=85, subsampling=0)
     return data_uri(file.getvalue(), "jpeg")

@@ -1,13 +1,16 @@
 """The sections that other observers leave for the report, as `sections/NAME.json` in the run."""
 
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from PIL import Image
 from pydantic import BaseModel
 
 import frame
 from frame_wildlife.reports.pages import data_uri
+from frame_wildlife.reports.redaction import Redactor, is_position_column
 
 ROWS_SHOWN = 200
 
@@ -41,21 +44,33 @@ class Section(NamedTuple):
     limits: list[str]
 
 
-def read_section(file: Path, folder: Path) -> Section:
+def read_section(file: Path, folder: Path, redactor: Redactor) -> Section:
     def inside(each: _File) -> Path:
         if not (folder / each.file).resolve().is_relative_to(folder.resolve()):
             raise frame.FrameError(f"{file}: {each.file} is outside the run's folder")
         return folder / each.file
 
     written = _Written.model_validate_json(file.read_bytes())
-    figures = [
-        (each.caption, data_uri(inside(each).read_bytes(), "png")) for each in written.figures
-    ]
+    told = redactor.message
+    figures = [(told(each.caption), _pixels_alone(inside(each))) for each in written.figures]
     tables = [
-        as_table(pd.read_csv(inside(each), converters={0: str}), each.caption, each.file.name)
+        as_table(_without_positions(inside(each)), told(each.caption), each.file.name)
         for each in written.tables
     ]
-    return Section(written.title, written.text, figures, tables, written.limits)
+    return Section(written.title, told(written.text), figures, tables, [*map(told, written.limits)])
+
+
+def _pixels_alone(file: Path) -> str:
+    with Image.open(file) as picture:
+        pixels = picture.convert("RGBA")
+    pixels.info.clear()
+    pixels.save(png := BytesIO(), "PNG")
+    return data_uri(png.getvalue(), "png")
+
+
+def _without_positions(file: Path) -> pd.DataFrame:
+    table = pd.read_csv(file, converters={0: str})
+    return table.drop(columns=[name for name in table if is_position_column(str(name))])
 
 
 def as_table(table: pd.DataFrame, caption: str, whole_in: str) -> Table:

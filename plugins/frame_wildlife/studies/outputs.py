@@ -6,9 +6,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 import frame
+from frame_wildlife.reports.card import data_name
 from frame_wildlife.reports.judging import MEANINGS
 from frame_wildlife.reports.pages import render
 from frame_wildlife.studies.plots import plots
+from frame_wildlife.studies.shareable import shareable
 from frame_wildlife.studies.summary import Results
 from frame_wildlife.studies.tables import latex, markdown, tables
 
@@ -41,12 +43,17 @@ def write_outputs(results: Results, out: Path) -> None:
     frame.write_text(out / "sweep.json", json.dumps(record, indent=2) + "\n")
     frame.write_table(results.runs(), out / "results.csv")
     frame.write_table(results.summary(), out / "summary.csv")
+    _write_reports(shareable(results, out), out)
+
+
+def _write_reports(results: Results, out: Path) -> None:
     frame.write_text(out / "table.md", markdown(results))
     frame.write_text(out / "table.tex", latex(results))
     measures = [metric.rpartition(".")[2] for metric in results.shown]
     page = render(
         "studies/report.html",
         results=results,
+        data=data_name(results.outcomes[0].trial.resolved["data"]),
         tables=list(tables(results)),
         plots=list(plots(results)),
         meanings={name: MEANINGS[name] for name in measures if name in MEANINGS},
