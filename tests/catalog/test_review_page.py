@@ -10,7 +10,7 @@ def test_the_page_works_alone_and_offline_and_its_verdicts_reach_the_catalogue(
     cli, identified_once, asked_catalog, names_in, tmp_path
 ):
     first = pd.read_csv(identified_once / "matches.csv").query("rank == 1").set_index("path")
-    sure = first[first["verdict"] != "review"]
+    sure = first[~first["verdict"].isin(["review", "unclear"])]
     assert set(sure["verdict"]) == {"known", "new"}
     before = names_in(asked_catalog)
     alone = shutil.copy(identified_once / "review.html", tmp_path / "alone.html")
