@@ -1,9 +1,12 @@
 import shutil
+from io import BytesIO
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
+from PIL.ExifTags import IFD, Base
 
 import frame
 from frame_plugins.datasets.simulated.animals import write_animals
@@ -97,3 +100,48 @@ def plant():
         return Catalog(file)
 
     return make
+
+
+@pytest.fixture
+def draw(tmp_path):
+    """Write a photo of spots, 160 by 120 pixels. One `coat` always gives the same pixels."""
+
+    def write(path, coat, when=None, size=(160, 120), **options):
+        spots = np.random.default_rng(coat).integers(0, 256, (12, 16, 3), np.uint8)
+        exif = Image.Exif()
+        if when:
+            exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = when.replace("-", ":")
+        (file := tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        image = Image.fromarray(spots).resize(size, Image.Resampling.BICUBIC)
+        image.save(file, **{"exif": exif, **options})
+        return file
+
+    return write
+
+
+class MeanColours:
+    """In place of a model: a picture's embedding is its colours, 4 by 4."""
+
+    stamp, pretrained = ModelStamp("colours", "mean colours"), False
+
+    def open(self, path, overrides=()):
+        return frame.open_data(path, overrides, task="reid")
+
+    def embed(self, dataset, rows):
+        yield {row: self.of(dataset.photo(row, 768)) for row in rows}
+
+    def embed_pictures(self, jpegs):
+        return [self.of(Image.open(BytesIO(each))) for each in jpegs]
+
+    def of(self, image):
+        colours = np.asarray(image.resize((4, 4)), float).ravel() - 128
+        return colours / np.linalg.norm(colours)
+
+
+@pytest.fixture
+def quick(tmp_path, monkeypatch):
+    """A new catalogue that loads no model, locates nothing and calibrates only when asked."""
+    loaded = SimpleNamespace(stamp=MeanColours.stamp, files={}), MeanColours()
+    monkeypatch.setattr("frame_wildlife.catalog.looking.Looking._embedder", lambda *_: loaded)
+    monkeypatch.setattr("frame_wildlife.catalog.search.prepare", lambda *_: None)
+    return Catalog(tmp_path / "quick.db", locator="none")

@@ -28,15 +28,23 @@ steps = st.one_of(
 )
 
 
-def expected_after(state, job, given):
-    """`state` is {path: (name, date)}. A refused job leaves it as it was."""
+def expected_after(state, job, given, became):
+    """`state` is {path: (name, date)}, with "" for a photo that is set aside. `became` gives
+    today's names of a name's bearers. A refused job leaves it as it was."""
     held = [name for name, _ in state.values() if name]
     if job == "enroll":
-        return state | {p: (state[p][0] or name, date) for p, (name, date) in given.items()}
+        listed = [(name, state[p][0]) for p, (name, _) in given.items()]
+        meant = {
+            n: next((e for e in became(n) if (n, e) in listed), became(n)[0]) for n, _ in listed
+        }
+        return state | {
+            p: (meant[name] if state[p][0] is None else state[p][0], date)
+            for p, (name, date) in given.items()
+        }
     if job == "identify":
-        return state | {p: (None, date) for p, (_, date) in given.items() if not state[p][0]}
+        return state | {p: (None, date) for p, (_, date) in given.items() if state[p][0] is None}
     if job == "confirm":
-        return state | {p: (None if n == "unknown" else n, state[p][1]) for p, n in given.items()}
+        return state | {p: ("" if n == "unknown" else n, state[p][1]) for p, n in given.items()}
     old, new = given
     if job == "split":
         allowed = held.count(state[old][0]) > 1 and new not in held
@@ -62,11 +70,13 @@ def do(catalog, job, given):
 
 def state_of(catalog):
     with open_store(catalog.file) as store:
-        return {s.path: (s.identity, s.details.get("date")) for s in store.all_sightings()}
+        return {
+            s.path: (store.state(s.photo), s.details.get("date")) for s in store.all_sightings()
+        }
 
 
 def records(state):
-    return {path: record for path, record in state.items() if record[0]}
+    return {path: record for path, record in state.items() if record[0] is not None}
 
 
 @pytest.fixture(scope="module")
@@ -78,17 +88,26 @@ def blank(plant, tmp_path_factory):
 @given(st.lists(steps, min_size=6, max_size=14))
 def test_every_change_is_what_was_asked_and_undo_retraces_them_all(blank, sequence):
     catalog = Catalog(shutil.copy(blank, blank.with_name("changed.db")))
-    earlier = []
+    earlier, moves = [], []
+
+    def became(name):
+        bearers = []
+        for old, new in filter(None, moves):
+            bearers = [new] * (old == name) + [new if each == old else each for each in bearers]
+        return [name] * (name in dict(before.values())) + bearers or [name]
+
     for job, arguments in [*sequence, *[("undo", None)] * len(sequence)]:
         before = state_of(catalog)
         do(catalog, job, arguments)
         after = state_of(catalog)
         if job == "undo":
             assert records(after) == records(earlier.pop() if earlier else before)
+            del moves[len(earlier) :]
         else:
-            assert after == expected_after(before, job, arguments)
+            assert after == expected_after(before, job, arguments, became)
             if job != "identify" and after != before:
                 earlier.append(before)
+                moves.append(arguments if job in ("rename", "merge") else None)
     assert records(state_of(catalog)) == {}
 
 

@@ -72,7 +72,8 @@ def test_a_named_action_is_redone_past_unrelated_ones(herd):
         other = desk.name({KEYS[4]: "Ada"}, "another tab")
         with pytest.raises(Conflict):
             desk.redo(second)
-        assert other < desk.redo(first) < (again := desk.redo(second))
+        first, again = desk.redo(first), desk.redo(second)
+        assert other < first < again
         assert names(herd)[3:] == ["Bo", "Ada"]
         with pytest.raises(Conflict, match="already"):
             desk.redo(second)

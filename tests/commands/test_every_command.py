@@ -43,6 +43,7 @@ INTO_CATALOGUES = {
     "merge": "a b",
     "undo": "",
     "redo": "",
+    "backup": "copy.db",
     "review": "--no-browser",
 }
 PRINTERS = {"list", "show", "plugins", "compare"}

@@ -224,6 +224,14 @@ def redo(catalog: CatalogFile) -> None:
     print(f"Redid `{done.summary}`, which changed {done.changed:,} photos. {_census(opened)}")
 
 
+def backup(
+    catalog: CatalogFile, file: Annotated[Path, typer.Argument(help="The copy to write.")]
+) -> None:
+    """Copy a catalogue whole, even while it is in use."""
+    jobs.Catalog(catalog).backup(file)
+    print(f"Backed {catalog} up to {file}")
+
+
 def reembed(
     catalog: CatalogFile,
     model: Annotated[
@@ -326,5 +334,6 @@ COMMANDS = {
     "merge": merge,
     "undo": undo,
     "redo": redo,
+    "backup": backup,
     "sightings": sightings,
 }

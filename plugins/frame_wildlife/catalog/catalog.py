@@ -23,7 +23,7 @@ from frame_wildlife.catalog.enrolment import Enrolled
 from frame_wildlife.catalog.histories import Surveys, find_captures
 from frame_wildlife.catalog.recapture_files import mark_text, secr_texts
 from frame_wildlife.catalog.records import Census, Side, Undone
-from frame_wildlife.catalog.store import open_store
+from frame_wildlife.catalog.store import back_up, open_store
 from frame_wildlife.catalog.tables import named_sightings, sightings_table
 from frame_wildlife.catalog.user_tables import UserTable
 
@@ -75,7 +75,7 @@ class Catalog:
     # Looking at photos
 
     def enroll(self, photos: str | Path, overrides: frame.Overrides = ()) -> Enrolled:
-        """Add photos of named individuals. Their table may also correct the details of old ones."""
+        """Add photos of named individuals. Their table may also correct those that are there."""
         return self._look().enroll(photos, overrides)
 
     def identify(
@@ -140,7 +140,8 @@ class Catalog:
     def confirm(self, decisions: UserTable, *, as_written: bool = False) -> Confirmed:
         """Name the photos in a table of `path` or `photo`, and `identity`: all of them, or none.
 
-        A row that was confirmed before does not reverse a later rename, unless `as_written`.
+        `unknown` sets a photo aside. A name that was renamed or merged away follows that change,
+        and a row that was confirmed before reverses no later one, unless `as_written`.
         """
         with open_store(self.file) as store:
             done = confirm(store, decisions, as_written)
@@ -157,7 +158,7 @@ class Catalog:
         """Make two individuals one, under the second name, and count the photos that it has."""
         with open_store(self.file) as store, store.transaction():
             naming.merge(store, duplicate, kept)
-            return len(naming.photos_of(store, str(naming.spelling(store, kept))))
+            return len(store.photos_of(str(naming.Names(store).spelling(kept))))
 
     def split(self, photos: Iterable[str], new: str) -> int:
         """Make a new individual of some photos of another, given by path or by key."""
@@ -173,6 +174,11 @@ class Catalog:
         """Make the latest undone change again, unless its photos or names have changed since."""
         with open_store(self.file) as store:
             return store.redo()
+
+    def backup(self, file: str | Path) -> None:
+        """Write a whole copy, even while other commands write. It replaces no file but an earlier
+        backup of this catalogue that nothing has changed."""
+        back_up(self.file, Path(file))
 
     # What it knows
 

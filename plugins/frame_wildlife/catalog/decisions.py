@@ -35,39 +35,24 @@ class Decision(NamedTuple):
     revision: int | None
 
 
-class Renames:
-    def __init__(self, store: Store) -> None:
-        self.history = store.rows("SELECT action, old, new FROM renames ORDER BY action")
-
-    def follow(self, name: str | None, revision: int) -> str | None:
-        """What the individual that had this name at that revision is called now."""
-        for action, old, new in self.history:
-            if action > revision and name == old:
-                name = new
-        return name
-
-
 def confirm(store: Store, decisions: UserTable, as_written: bool = False) -> Confirmed:
     table = read_user_table(decisions, COLUMNS, "decisions", [["identity"], ["path", "photo"]])
     decided = table[table["identity"] != ""]
     with store.transaction():
-        before, held = store.identities(), Names(store)
+        before, held = store.states(), Names(store)
         rows = _parsed(store, held, decided, as_written)
         if as_written:
             names = {row.photo: row.identity for row in rows}
         else:
-            names = _up_to_date(store, rows, before)
+            names = _up_to_date(store, held, rows, before)
         summary = "confirm" if isinstance(decisions, pd.DataFrame) else f"confirm {Path(decisions)}"
-        done = store.name(names, summary)
+        done = store.name(names, summary, keep_unchanged={p for p in names if before[p] is None})
         if done.action:
-            store.write(
-                "INSERT INTO decisions VALUES (?, ?, ?, ?)",
-                ((done.action, *row[:3]) for row in rows if row.photo in names),
-            )
+            store.keep_decisions(done.action, (row[:3] for row in rows if row.photo in names))
 
     if undecided := len(table) - len(decided):
         frame.note(f"{undecided:,} rows have no identity, and stay undecided.")
-    if renamed := sum(before[photo] not in (None, name) for photo, name in names.items()):
+    if renamed := sum(before[photo] not in (None, "", name) for photo, name in names.items()):
         frame.note(f"{renamed:,} photos had another name before; `frame undo` gives it back.")
     if new := sorted({name for name in names.values() if name} - held.held):
         frame.note(f"{len(new):,} new individuals: {', '.join(new)}")
@@ -112,12 +97,12 @@ def photo_meant(store: Store, path: str, photo: str = "") -> str:
     """The one photo that a path, a key, or both of them name."""
     found = store.photos_at(path) or store.photos_at(path.replace("\\", "/"))
     if photo:
-        if not store.rows("SELECT 1 FROM photos WHERE photo = ?", photo):
+        if not (paths := store.paths_of(photo)):
             raise frame.FrameError(
                 f"{store.file} has not seen the photo '{path or photo}'; copy `photo` from"
                 " matches.csv, or run `frame identify` on it first"
             )
-        if path and photo not in found and not _has_been_at(store, photo, path):
+        if path and photo not in found and plain_name(path) not in map(plain_name, paths):
             raise frame.FrameError(
                 f"{photo} is '{store.sighting(photo).path}', and not '{path}'; correct one of the"
                 " two cells, or empty it"
@@ -132,7 +117,7 @@ def photo_meant(store: Store, path: str, photo: str = "") -> str:
         )
     if found:
         return found[0]
-    if store.rows("SELECT 1 FROM photos WHERE photo = ?", path):
+    if store.paths_of(path):
         return path
     raise frame.FrameError(
         f"{store.file} has not seen the photo '{path}'; write its path as in matches.csv,"
@@ -140,29 +125,26 @@ def photo_meant(store: Store, path: str, photo: str = "") -> str:
     )
 
 
-def _has_been_at(store: Store, photo: str, path: str) -> bool:
-    query = "SELECT path FROM paths WHERE photo = ? UNION SELECT path FROM photos WHERE photo = ?"
-    return plain_name(path) in {plain_name(row[0]) for row in store.rows(query, photo, photo)}
-
-
 def _up_to_date(
-    store: Store, rows: Sequence[Decision], before: dict[str, str | None]
+    store: Store, held: Names, rows: Sequence[Decision], states: dict[str, str | None]
 ) -> dict[str, str | None]:
     """The rows that are news, under today's names, so that old ones reverse no later change."""
-    renames, held = Renames(store), set(before.values())
-    applied = {row.photo: _applied_at(store, row, renames, before[row.photo]) for row in rows}
+    before = {row.photo: states[row.photo] or None for row in rows}
+    applied = {row.photo: _applied_at(store, row, held, before[row.photo]) for row in rows}
     # A table with no revision is as old as the rows in it that were confirmed before.
-    since = {
-        row.identity: at for row in rows if (at := applied[row.photo]) and row.identity not in held
-    }
+    current = {row.identity for row in rows if before[row.photo] == row.identity}
+    since = {r.identity: at for r in rows if (at := applied[r.photo]) and r.identity not in current}
 
     names, followed, overtaken = {}, {}, []
     for row in rows:
         if applied[row.photo]:
             continue
         revision = since.get(row.identity) if row.revision is None else row.revision
-        name = row.identity if revision is None else renames.follow(row.identity, revision)
-        if before[row.photo] not in (None, name) and _named_since(store, row):
+        name = row.identity if revision is None else held.follow(row.identity, revision)
+        if name and name == row.identity:
+            name = held.meant(name)
+        disputed = states[row.photo] not in (None, name or "")
+        if disputed and row.revision is not None and store.named_since(row.photo, row.revision):
             overtaken.append(row)
             continue
         names[row.photo] = name
@@ -175,7 +157,7 @@ def _up_to_date(
             f" have been given since; {AS_WRITTEN}."
         )
     for old, new in followed.items():
-        frame.note(f"'{old}' has since become '{new}', and its rows follow it.")
+        frame.note(f"'{old}' has since become '{new}', and its rows follow it; {AS_WRITTEN}.")
     if overtaken:
         frame.note(
             f"{len(overtaken):,} photos were named otherwise after the page was written, and keep"
@@ -183,31 +165,20 @@ def _up_to_date(
         )
         for row in overtaken[:SHOWN]:
             path = store.sighting(row.photo).path
-            frame.note(f"  {path} is '{before[row.photo]}', not '{row.identity or 'unknown'}'")
+            now, given = (name or "unknown" for name in (before[row.photo], row.identity))
+            frame.note(f"  {path} is '{now}', not '{given}'")
     return names
 
 
-def _applied_at(store: Store, row: Decision, renames: Renames, now: str | None) -> int | None:
+def _applied_at(store: Store, row: Decision, held: Names, now: str | None) -> int | None:
     """The action that has confirmed this row already, if there is one."""
-    query = "SELECT action, identity, decision FROM decisions WHERE photo = ? ORDER BY action DESC"
-    earlier = store.rows(query, row.photo)
+    earlier = store.decisions(row.photo)
     if row.decision:
         return next((at for at, *same in earlier if same == [row.identity, row.decision]), None)
     if (
         earlier
         and earlier[0][1] == row.identity
-        and renames.follow(row.identity, earlier[0][0]) == now
+        and held.follow(row.identity, earlier[0][0]) == now
     ):
         return earlier[0][0]
     return None
-
-
-def _named_since(store: Store, row: Decision) -> bool:
-    """Whether something other than a page named the photo after this row's page was written."""
-    query = """
-        SELECT 1 FROM changes WHERE photo = ? AND action > ?
-        AND action NOT IN (SELECT action FROM renames)
-        AND NOT EXISTS (
-            SELECT 1 FROM decisions d
-            WHERE (d.action, d.photo) = (changes.action, changes.photo) AND decision != '')"""
-    return row.revision is not None and bool(store.rows(query, row.photo, row.revision))

@@ -12,9 +12,6 @@ from frame_wildlife.review import Card, Match, write_page
 
 LOCK_WAIT_SECONDS = 10
 
-# A photo that has a history and no name was left so on purpose.
-NAME = "coalesce(identity, (SELECT '' FROM changes WHERE changes.photo = photos.photo))"
-
 
 class StoreDesk:
     def __init__(self, store: Store) -> None:
@@ -30,38 +27,27 @@ class StoreDesk:
         return self.store.transaction(writing=writing)
 
     def stamp(self) -> str:
-        history = "SELECT count(*), total(action), (SELECT seq FROM sqlite_sequence WHERE name = 'actions')"
-        parts = (
-            f"{history} FROM actions",
-            "SELECT count(*) FROM photos",
-            "SELECT count(DISTINCT grp), total(score), total(length(verdict)) FROM proposals",
-        )
-        return repr([self.store.rows(each) for each in parts])
+        return self.store.stamp()
 
     def revision(self) -> int:
         return self.store.revision()
 
     def cards(self) -> list[Card]:
-        query = f"""
-            SELECT photo, path, {NAME}, taken, side, verdict, grp,
-                (SELECT other FROM candidates WHERE candidates.photo = photos.photo ORDER BY rank)
-            FROM photos LEFT JOIN proposals USING (photo) ORDER BY photos.rowid"""
-        return [Card(*row) for row in self.store.rows(query)]
+        return [Card(*row) for row in self.store.cards()]
 
     def holds(self, name: str) -> bool:
-        return bool(self.store.value("SELECT 1 FROM photos WHERE identity = ?", name))
+        return self.store.holds(name)
 
     def name_of(self, photo: str) -> str | None:
-        return self.store.value(f"SELECT {NAME} FROM photos WHERE photo = ?", photo)
+        return self.store.state(photo)
 
     def details(self, photo: str) -> dict[str, str]:
         return self.store.sighting(photo).facts
 
     def matches(self, photo: str) -> list[Match]:
-        query = "SELECT other, score, points, pairs FROM candidates WHERE photo = ? ORDER BY rank"
         return [
             Match(other, score, matched, json.loads(points))
-            for other, score, matched, points in self.store.rows(query, photo)
+            for other, score, matched, points in self.store.candidates(photo)
         ]
 
     def picture(self, photo: str) -> bytes:
@@ -73,7 +59,7 @@ class StoreDesk:
     def name(self, names: Mapping[str, str], summary: str) -> int | None:
         held = naming.Names(self.store)
         spelt = {photo: held.spelling(name) for photo, name in names.items()}
-        return self.store.name(spelt, f"review: {summary}", keep_unchanged=True).action
+        return self.store.name(spelt, f"review: {summary}", keep_unchanged=spelt).action
 
     def rename(self, old: str, new: str) -> int | None:
         return naming.rename(self.store, old, new).action
@@ -82,12 +68,10 @@ class StoreDesk:
         return naming.merge(self.store, duplicate, kept).action
 
     def latest(self) -> tuple[int, str] | None:
-        query = """
-            SELECT action, time, summary, (SELECT count(*) FROM changes WHERE action = a.action)
-            FROM actions a ORDER BY action DESC LIMIT 1"""
-        for action, time, summary, count in self.store.rows(query):
-            return action, f"“{summary}”, of {time} UTC, which changed {count:,} photos"
-        return None
+        if (latest := self.store.latest()) is None:
+            return None
+        action, time, summary, count = latest
+        return action, f"“{summary}”, of {time} UTC, which changed {count:,} photos"
 
     def undo(self, action: int) -> None:
         self.store.undo(action)

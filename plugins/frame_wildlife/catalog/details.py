@@ -1,6 +1,6 @@
 """What a table and a camera say of a photo, and how it is laid over what the catalogue holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
@@ -57,23 +57,48 @@ def _cells(capture: Capture) -> dict[str, str]:
 def overlaid(
     store: Store, sightings: Iterable[Sighting]
 ) -> tuple[dict[str, Sighting], list[Disagreement]]:
-    """Each stored photo with these details over its own, and the cells that this would replace."""
+    """Each stored photo with these details over its own, and the cells that this would replace.
+
+    An empty cell removes the one that is held.
+    """
     merged: dict[str, Sighting] = {}
     disagreements = []
     for each in sightings:
         if each.photo in merged:  # A copy of a file that an earlier row listed: that row stands.
             first = merged[each.photo]
-            merged[each.photo] = first._replace(details=each.details | first.details)
+            merged[each.photo] = first._replace(details=_filled(each.details) | first.details)
+            if each.time and first.time and each.time != first.time:
+                frame.note(
+                    f"{each.path} has the pixels of an earlier row, so it is the same photo; its"
+                    f" time is {first.time}, and not {each.time}."
+                )
             continue
         held = store.sighting(each.photo)
-        facts, details = held.facts, held.details | each.details
+        exif = {**held.exif, **each.exif}
+        # A cell that only repeated the camera is corrected with it.
+        outdated = held.exif.items() - exif.items()
+        own = dict(pair for pair in held.details.items() if pair not in outdated)
+        new = held._replace(details=_filled(own | each.details), exif=exif, view=each.view)
+        now = new.facts
         disagreements += [
-            Disagreement(each.path, column, facts[column], cell)
-            for column, cell in each.details.items()
-            if facts.get(column, cell) != cell
+            Disagreement(each.path, column, cell, now.get(column, ""))
+            for column, cell in held.facts.items()
+            if now.get(column) != cell
         ]
-        merged[each.photo] = held._replace(details=details, exif=held.exif or each.exif)
+        merged[each.photo] = new
     return merged, disagreements
+
+
+def _filled(cells: dict[str, str]) -> dict[str, str]:
+    return {column: cell for column, cell in cells.items() if cell}
+
+
+def note_photos(photos: Sequence[Sighting], heading: str) -> None:
+    """`heading` has a place for their count."""
+    if photos:
+        paths = [f"  {each.path}" for each in photos[:SHOWN]]
+        more = [f"  and {len(photos) - SHOWN:,} more"] * (len(photos) > SHOWN)
+        frame.note("\n".join([heading.format(f"{len(photos):,}"), *paths, *more]))
 
 
 def note_disagreements(disagreements: list[Disagreement], outcome: str) -> None:
@@ -85,20 +110,20 @@ def note_disagreements(disagreements: list[Disagreement], outcome: str) -> None:
 
 
 def keep_query_details(store: Store, asked: list[Sighting]) -> list[Sighting]:
-    """Describe the photos that wait for a name, and change no record.
+    """Describe the photos that wait for a decision, and change no record.
 
     Each photo comes back with the details that the catalogue has for it, under its table's own.
     """
     with store.transaction():
-        names = store.identities()
-        _, disagreements = overlaid(store, [each for each in asked if names[each.photo]])
+        decided = {photo for photo, state in store.states().items() if state is not None}
+        _, disagreements = overlaid(store, [s for s in asked if s.photo in decided])
         note_disagreements(disagreements, "it keeps its own, which `frame enroll` can correct")
-        waiting, disagreements = overlaid(store, [each for each in asked if not names[each.photo]])
+        waiting, disagreements = overlaid(store, [s for s in asked if s.photo not in decided])
         note_disagreements(disagreements, "they have no name yet, so it takes the new ones")
         store.describe_waiting(waiting.values())
         store.reindex()
     return [
-        each._replace(details=waiting[each.photo].details | each.details)
+        each._replace(details=_filled(waiting[each.photo].details | each.details), view=None)
         if each.photo in waiting
         else each
         for each in asked

@@ -1,10 +1,11 @@
 """Giving photos the names and the details that their table has for them."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import frame
-from frame_wildlife.catalog.details import SHOWN, note_disagreements, overlaid
+from frame_wildlife.catalog.details import SHOWN, note_disagreements, note_photos, overlaid
 from frame_wildlife.catalog.naming import Names
 from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store
@@ -15,30 +16,40 @@ class Enrolled(NamedTuple):
     present: int
     """The photos that had a name already."""
     redescribed: int
-    """Those of them whose details changed."""
+    """Those of them whose details or picture changed."""
 
 
 def enroll(store: Store, sightings: Sequence[Sighting], summary: str) -> Enrolled:
-    """As one action. A photo that has a name keeps it: someone may have mended it."""
+    """As one action. A photo that was named or set aside stays so: someone decided that."""
     with store.transaction():
-        before, held = store.identities(), Names(store)
-        given = [
-            each._replace(identity=each.identity and held.spelling(each.identity))
-            for each in sightings
-        ]
+        before, held = store.states(), Names(store)
+        given = _under_todays_names(sightings, held, before)
         names: dict[str, str | None] = {}
         for each in given:
-            names[each.photo] = before[each.photo] or names.get(each.photo) or each.identity
+            if (state := before[each.photo]) is None:
+                state = names.get(each.photo) or each.identity
+            names[each.photo] = state
         described, disagreements = overlaid(store, given)
-        store.describe_waiting(each for photo, each in described.items() if not names[photo])
-        done = store.name(names, summary, described=described)
+        store.describe_waiting([each for photo, each in described.items() if names[photo] is None])
+        records = {photo: name or None for photo, name in names.items() if name is not None}
+        redescribed = sum(bool(before[p]) and described[p] != store.sighting(p) for p in records)
+        store.name(records, summary, described=described)
         store.reindex()
 
-    labelled = [each for each in given if each.identity]
+    labelled = [each for each in given if each.identity and names[each.photo]]
     if unlabelled := sum(name is None for name in names.values()):
         frame.note(
             f"{unlabelled:,} photos have no name and are not enrolled; `frame identify` them."
         )
+    note_photos(
+        [each for each in given if each.identity and not names[each.photo]],
+        "{} photos were set aside or had their name taken away, and stay so; `frame confirm` gives"
+        " a name:",
+    )
+    note_photos(
+        [each for each in described.values() if each.view and before[each.photo] is not None],
+        "{} photos have a new box, mask or orientation; `frame undo` gives the old one back:",
+    )
     if conflicts := [each for each in labelled if names[each.photo] != each.identity]:
         frame.note(
             f"{len(conflicts):,} photos are enrolled under another name, and keep it;"
@@ -49,4 +60,23 @@ def enroll(store: Store, sightings: Sequence[Sighting], summary: str) -> Enrolle
     note_disagreements(disagreements, "it takes the new ones, and `frame undo` gives its own back")
     held.warn_of_lookalikes(name for name in names.values() if name)
     added = sum(name != before[photo] for photo, name in names.items())
-    return Enrolled(added, len(labelled) - added, done.changed - added)
+    return Enrolled(added, len(labelled) - added, redescribed)
+
+
+def _under_todays_names(
+    sightings: Sequence[Sighting], held: Names, states: Mapping[str, str | None]
+) -> list[Sighting]:
+    spelt = [each._replace(identity=held.spelling(each.identity or "")) for each in sightings]
+    companions = defaultdict(set)
+    for each in spelt:
+        companions[each.identity].add(states[each.photo])
+    meant = {name: held.meant(name, companions[name]) for name in companions if name}
+    for name, now in meant.items():
+        if now != name:
+            frame.note(f"'{name}' has since become '{now}', and its photos follow it.")
+        elif name not in companions[name] and (others := held.meanings(name)[1:]):
+            frame.note(
+                f"'{name}' was once the name of '{others[0]}'; these photos go to the individual"
+                " that has it now."
+            )
+    return [each._replace(identity=each.identity and meant[each.identity]) for each in spelt]

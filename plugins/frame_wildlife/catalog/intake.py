@@ -1,9 +1,6 @@
 """Bringing a dataset's photos into a catalogue, without naming them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from hashlib import file_digest
-from itertools import chain, count, takewhile
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +8,13 @@ import numpy as np
 import frame
 from frame_wildlife.catalog import describing
 from frame_wildlife.catalog.describing import AT_ONCE, PICTURE_SIDE, Entry
-from frame_wildlife.catalog.details import SHOWN, describe
+from frame_wildlife.catalog.details import note_photos
 from frame_wildlife.catalog.embedders import Embedder
+from frame_wildlife.catalog.originals import OlderPhotos
+from frame_wildlife.catalog.recognition import Listed, recognise
 from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store
 from frame_wildlife.nn.locator import Animal, Locator
-from frame_wildlife.photos.boxes import Box
 from frame_wildlife.photos.photos import Photos
 from frame_wildlife.search.threads import on_every_core
 
@@ -33,71 +31,61 @@ class Intake(NamedTuple):
     """The photos in which no animal was found. They are not kept."""
 
 
-def take_in(store: Store, embedder: Embedder, dataset: Photos, locator: Locator | None) -> Intake:
-    """Each batch is committed as it is done, so a command that was stopped goes on from there.
-
-    Without a locator, each photo is one animal, and its marks are described when first needed.
-    """
-    listed = dict(_listed(store, dataset))
-    wanted = store.wanted({each.photo for each in listed.values()})
-    fresh = sorted(
-        {s.photo: row for row, s in reversed(listed.items()) if s.photo in wanted}.values()
-    )
-    empty: set[str] = set()
-    with frame.track(label="Looking", total=len(fresh)) as bar:
-        for start in range(0, len(fresh), AT_ONCE):
-            batch = {row: listed[row] for row in fresh[start : start + AT_ONCE]}
-            empty |= _add(store, embedder, dataset, locator, batch)
-            bar.update(len(batch))
-
-    held = store.identities()
-    found = [
-        (row, each)
-        for row, subject in listed.items()
-        if subject.photo in held
-        for each in ([subject] if dataset.box(row) else _with_others(store, subject, held))
-    ]
-    blank = [each for each in listed.values() if each.photo in empty]
-    if not found and not blank:
-        raise frame.FrameError("none of the photos could be read")
-    if unread := len(dataset) - len(dict(found)) - len(blank):
-        frame.note(f"Skipped {unread:,} of {len(dataset):,} photos, which could not be read.")
-    _note(blank, "No animal was found in {} photos; give their boxes, or use --locator none:")
-    crowded = [
-        s for row, s in found if s.identity and f"{s.photo}-2" in held and not dataset.box(row)
-    ]
-    _note(crowded, "{} named photos show more animals; the name goes to the most prominent:")
-    store.remember_paths((s.photo, s.path, dataset.file(row).absolute()) for row, s in found)
-    return Intake([each for _, each in found], blank)
-
-
-def _listed(store: Store, dataset: Photos) -> Iterator[tuple[int, Sighting]]:
-    held = store.identities()
-    for row, path in enumerate(dataset.table["path"]):
-        try:
-            whole, photo = _keys(dataset.file(row), box := dataset.box(row))
-        except OSError as error:
-            frame.note(f"Skipped {path}: {error.strerror}")
-            continue
-        if box and photo not in held:  # A box that the catalogue found, and wrote into a table.
-            located = _animals_in(whole, held)
-            photo = next((each for each in located if _box_of(store, each) == box), photo)
-        yield row, describe(dataset, row, photo)
-
-
-def _add(
+def take_in(
     store: Store,
     embedder: Embedder,
     dataset: Photos,
     locator: Locator | None,
-    batch: Mapping[int, Sighting],
-) -> set[str]:
-    """Keep the animals of these rows, and tell which photos have none."""
-    held = store.identities()
+    correcting: bool = False,
+) -> Intake:
+    """Each batch is committed as it is done, so a command that was stopped goes on from there.
 
+    Without a locator, each photo is one animal, and its marks are described when first needed.
+    With `correcting`, a record that has another box or mask here comes back with a `view`.
+    """
+    older = OlderPhotos(store)
+    listed = recognise(store, dataset, older, correcting)
+    firsts = {each.sighting.photo: row for row, each in reversed(listed.items())}
+    wanted = store.wanted(photo for photo, row in firsts.items() if listed[row].pictured)
+    fresh = sorted(row for photo, row in firsts.items() if photo in wanted or listed[row].reframed)
+    empty: set[str] = set()
+    changes: dict[str, dict] = {}
+    with frame.track(label="Looking", total=len(fresh)) as bar:
+        for start in range(0, len(fresh), AT_ONCE):
+            batch = {row: listed[row] for row in fresh[start : start + AT_ONCE]}
+            found = _looked_at(dataset, locator, batch)
+            for row, entries in list(found.items()):
+                if change := entries and _as_stored(store, older, batch[row], entries[0]):
+                    changes[batch[row].sighting.photo] = change
+                    del found[row]
+            empty |= _add(store, embedder, dataset, batch, found)
+            bar.update(len(batch))
+
+    held = store.identities()
+    blank = [each.sighting for each in listed.values() if each.sighting.photo in empty]
+    subjects = {
+        row: each._replace(sighting=sighting)
+        for row, each in listed.items()
+        if not each.reframed or each.sighting.photo in changes
+        if (sighting := each.sighting._replace(**changes.get(each.sighting.photo, {}))).photo
+        in held
+    }
+    if not subjects and not blank:
+        raise frame.FrameError("none of the photos could be read")
+    if unread := len(dataset) - len(subjects) - len(blank):
+        frame.note(f"Skipped {unread:,} of {len(dataset):,} photos, which could not be read.")
+    note_photos(blank, "No animal was found in {} photos; give their boxes, or use --locator none:")
+    animals = list(_with_others(store, subjects, correcting))
+    store.remember_paths((s.photo, s.path, dataset.file(row).absolute()) for row, s in animals)
+    return Intake([each for _, each in animals], blank)
+
+
+def _looked_at(
+    dataset: Photos, locator: Locator | None, batch: Mapping[int, Listed]
+) -> dict[int, list[Entry]]:
     def look(row: int) -> list[Entry] | frame.Unreadable:
         try:
-            return _entries(dataset, row, locator, single=batch[row].photo in held)
+            return _entries(dataset, row, locator, single=batch[row].stored is not None)
         except frame.Unreadable as error:
             return error
 
@@ -107,7 +95,34 @@ def _add(
             frame.note(f"Skipped {entries}")
         else:
             found[row] = entries
+    return found
 
+
+def _as_stored(store: Store, older: OlderPhotos, listed: Listed, entry: Entry) -> dict | None:
+    """For a photo that needs no adding, the fields of its sighting that change."""
+    photo = listed.sighting.photo
+    if listed.stored is None:  # Only its picture shows that a locator once cut it from this file.
+        same = older.with_picture(entry.picture)
+        for each in same:
+            older.adopt(each, listed.pixels, listed.framing)
+        return {"photo": same[0]} if same else None
+    if not listed.reframed:
+        return None
+    if (entry.picture, entry.mask) == (store.picture(photo), store.mask(photo)):
+        store.keep_origin(photo, listed.pixels, listed.framing)
+        return {"view": None}
+    return {"view": store.add_view(photo, listed.framing, entry.picture, entry.mask)}
+
+
+def _add(
+    store: Store,
+    embedder: Embedder,
+    dataset: Photos,
+    listed: Mapping[int, Listed],
+    found: dict[int, list[Entry]],
+) -> set[str]:
+    """Keep the animals of these rows, and tell which photos have none."""
+    held, batch = store.identities(), {row: listed[row].sighting for row in found}
     whole = [row for row, entries in found.items() if entries and entries[0].part is None]
     vectors = {(row, 0): v for some in embedder.embed(dataset, whole) for row, v in some.items()}
     cut = [(r, at) for r in found for at, each in enumerate(found[r]) if each.part is not None]
@@ -123,8 +138,11 @@ def _add(
             for entry in found[row][at : at + 1]:
                 sighting = batch[row]
                 if len(found[row]) > 1:
-                    sighting = _one_of(sighting, at + 1, _box(entry))
+                    sighting = _beside(sighting, f"{sighting.photo}-{at + 1}") if at else sighting
+                    sighting = sighting._replace(details=sighting.details | {"bbox": _box(entry)})
                 store.add(embedder.stamp, [(sighting, entry.picture, vector)])
+                if listed[row].stored is None:
+                    store.keep_origin(sighting.photo, listed[row].pixels, listed[row].framing)
                 describing.keep_description(store, sighting.photo, entry)
     return {batch[row].photo for row, entries in found.items() if not entries}
 
@@ -146,55 +164,34 @@ def _entries(dataset: Photos, row: int, locator: Locator | None, single: bool) -
     return [describing.entry_of(photo, each, len(animals) > 1 or None) for each in animals]
 
 
-def _animals_in(whole: str, held: Mapping[str, object]) -> list[str]:
-    """The keys of the animals that were located in a file, the most prominent first."""
-    others = (f"{whole}-{number}" for number in count(2))
-    return list(takewhile(held.__contains__, chain([whole], others)))
+def _with_others(
+    store: Store, subjects: Mapping[int, Listed], correcting: bool
+) -> Iterator[tuple[int, Sighting]]:
+    """A row with no box or mask stands for every animal of its photo that no other row lists."""
+    listed, crowded = {each.sighting.photo for each in subjects.values()}, []
+    for row, (subject, pixels, framing, *_) in subjects.items():
+        others = [each.photo for each in store.animals_in(pixels) if each.photo not in listed]
+        if framing.box or framing.mask:
+            yield row, subject
+            for other in others if correcting else ():  # They share its camera's clock.
+                if store.sighting(other).exif != subject.exif:
+                    yield row, _beside(subject, other)._replace(details={})
+            continue
+        for each in [subject, *(_beside(subject, other) for other in others)]:
+            box = store.sighting(each.photo).details.get("bbox") if others else None
+            yield row, each._replace(details={"bbox": box} | each.details) if box else each
+        if others and subject.identity and not store.state(subject.photo):
+            crowded.append(subject)
+    note_photos(crowded, "{} named photos show more animals; the name goes to the most prominent:")
 
 
-def _box_of(store: Store, photo: str) -> Box | None:
-    try:
-        return Box.parse(store.sighting(photo).details.get("bbox", ""))
-    except ValueError:
-        return None
-
-
-def _with_others(store: Store, subject: Sighting, held: Mapping[str, object]) -> list[Sighting]:
-    if len(animals := _animals_in(subject.photo, held)) == 1:
-        return [subject]
-    boxes = (store.sighting(each).details.get("bbox", "") for each in animals)
-    return [_one_of(subject, number, box) for number, box in enumerate(boxes, start=1)]
-
-
-def _one_of(subject: Sighting, number: int, box: str) -> Sighting:
-    """An animal in a photo of several. The first is the subject, whose time and place all share."""
-    if number > 1:
-        shared = ("date", "time", "latitude", "longitude", "camera", "encounter")
-        details = {column: cell for column, cell in subject.details.items() if column in shared}
-        subject = subject._replace(
-            photo=f"{subject.photo}-{number}", identity=None, details=details
-        )
-    return subject._replace(details=subject.details | {"bbox": box}) if box else subject
+def _beside(subject: Sighting, photo: str) -> Sighting:
+    """Another animal in the subject's photo, which shares its time and place."""
+    shared = ("date", "time", "latitude", "longitude", "camera", "encounter")
+    details = {column: cell for column, cell in subject.details.items() if column in shared}
+    return Sighting(photo, subject.path, None, details, subject.exif)
 
 
 def _box(entry: Entry) -> str:
     start, end = np.reshape(describing.WHOLE if entry.part is None else entry.part, (2, 2))
     return " ".join(f"{value:.4f}" for value in (*start, *(end - start)))
-
-
-def _note(photos: Sequence[Sighting], heading: str) -> None:
-    if photos:
-        paths = [f"  {each.path}" for each in photos[:SHOWN]]
-        more = [f"  and {len(photos) - SHOWN:,} more"] * (len(photos) > SHOWN)
-        frame.note("\n".join([heading.format(f"{len(photos):,}"), *paths, *more]))
-
-
-def _keys(file: Path, box: Box | None) -> tuple[str, str]:
-    """Of the whole file, and of this box in it."""
-    with file.open("rb") as stream:
-        whole = file_digest(stream, "sha256")
-    boxed = whole.copy()
-    if box is not None:
-        boxed.update(repr([float(each) for each in box]).encode())
-    # The word keeps a spreadsheet from seeing a number.
-    return f"photo-{whole.hexdigest()[:20]}", f"photo-{boxed.hexdigest()[:20]}"

@@ -52,8 +52,10 @@ class Looking:
                 " `frame group` propose names"
             )
         with self._store(saved) as store:
-            taken = take_in(store, embedder, dataset, locator_of(store, self.locator, self.plugins))
+            locator = locator_of(store, self.locator, self.plugins)
+            taken = take_in(store, embedder, dataset, locator, correcting=True)
             done = enrolment.enroll(store, taken.sightings, f"enroll {photos}")
+            self._embed_changed(store)
             search.prepare(store, self.plugins)
         return done
 
@@ -80,8 +82,8 @@ class Looking:
         out: outputs.Folder,
     ) -> pd.DataFrame:
         with self._asking(photos, overrides, settings, out) as (store, asked, empty):
-            names = store.identities()
-            waiting = [each for each in asked if not names[each.photo]]
+            names = store.states()
+            waiting = [each for each in asked if names[each.photo] is None]
             answers: list[Answer] = []
             explanation = UNCOMPARED
             if waiting and any(names.values()):  # Else a returning animal would get a second name.
@@ -99,6 +101,7 @@ class Looking:
         with open_store(self.file) as store:
             self._require_names(store)
             self._keep_rule(store)
+            self._embed_changed(store)
             named, own = store.sightings(), store.model()
             encounters = assessment.encounters_to_hide(named, store.encounter_rule())
             vectors = None
@@ -149,6 +152,7 @@ class Looking:
     def prepare(self) -> None:
         """Spare the next search its wait. That search will report whatever fails here."""
         with suppress(frame.FrameError), open_store(self.file) as store:
+            self._embed_changed(store)
             search.prepare(store, self.plugins)
 
     def _identified(
@@ -177,7 +181,15 @@ class Looking:
             locating = settings.matcher is None or self.locator or store.setting("locator")
             locator = locator_of(store, self.locator, self.plugins) if locating else None
             taken = take_in(store, embedder, dataset, locator)
-            yield store, keep_query_details(store, taken.sightings), taken.empty
+            asked = keep_query_details(store, taken.sightings)
+            self._embed_changed(store)
+            yield store, asked, taken.empty
+
+    def _embed_changed(self, store: Store) -> None:
+        """A new box or mask, or its undo, leaves a picture without an embedding."""
+        if photos := store.unembedded():
+            _, embedder = self._embedder(self.file)
+            store.keep_embeddings(embedder.stamp, embed_kept(store, embedder, photos))
 
     def _require_names(self, store: Store) -> None:
         if not store.census().photos:
@@ -214,6 +226,7 @@ class Looking:
                     store.set_model(saved.stamp, saved.files, {})
                 store.require_model(saved.stamp)
                 self._keep_rule(store)
+            self._embed_changed(store)
             yield store
 
     def _keep_rule(self, store: Store) -> None:

@@ -1,6 +1,6 @@
 """Spelling a name as the catalogue does, and renaming, merging and splitting individuals."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import frame
 from frame_wildlife.catalog.records import Action
@@ -14,9 +14,10 @@ class Names:
     """The individuals of a catalogue, as they are now."""
 
     def __init__(self, store: Store) -> None:
-        query = "SELECT DISTINCT identity FROM photos WHERE identity IS NOT NULL ORDER BY 1"
-        self.held = {row[0] for row in store.rows(query)}
-        self._by_form = {plain_name(name): name for name in sorted(self.held, key=_is_plain)}
+        self.held, self._renames = store.individuals(), store.renames()
+        self._by_form = {
+            plain_name(name): name for name in sorted(sorted(self.held), key=_is_plain)
+        }
 
     def spelling(self, typed: str) -> str | None:
         """The individual whose name looks the same, or else a tidy new name. None is no name."""
@@ -24,6 +25,27 @@ class Names:
             return typed
         plain = plain_name(legible(typed))
         return None if plain.lower() in UNLABELLED else self._by_form.get(plain, plain)
+
+    def follow(self, name: str | None, revision: int) -> str | None:
+        """What the individual that had this name at that revision is called now."""
+        for action, old, new in self._renames:
+            if action > revision and name == old:
+                name = new
+        return name
+
+    def meanings(self, name: str) -> list[str]:
+        """Today's names of all that have had this one, with its latest bearer first."""
+        former = [self.follow(new, action) for action, old, new in self._renames if old == name]
+        bearers = [name] * (name in self.held) + former[::-1]
+        return list(dict.fromkeys(filter(None, bearers))) or [name]
+
+    def meant(self, name: str, companions: Collection[str | None] = ()) -> str:
+        """The individual that a name of unknown age stands for.
+
+        `companions` has today's names of the stored photos that are listed under it too.
+        """
+        meanings = self.meanings(name)
+        return next((each for each in meanings if each in companions), meanings[0])
 
     def lookalikes(self, name: str) -> list[str]:
         """The other names that differ from this one in letter case alone."""
@@ -40,14 +62,6 @@ class Names:
                     f"'{name}' and '{other}' count as two individuals; if they are one, use"
                     " `frame merge`."
                 )
-
-
-def spelling(store: Store, typed: str) -> str | None:
-    return Names(store).spelling(typed)
-
-
-def lookalikes(store: Store, name: str) -> list[str]:
-    return Names(store).lookalikes(name)
 
 
 def rename(store: Store, old: str, new: str) -> Action:
@@ -75,18 +89,14 @@ def split(store: Store, photos: Iterable[str], new: str) -> Action:
         was = {photo: store.sighting(photo).identity for photo in photos}
         if len(owners := set(was.values())) != 1 or None in owners:
             raise frame.FrameError("choose photos of one individual to split off")
-        if len(was) == len(photos_of(store, old := owners.pop() or "")):
+        if len(was) == len(store.photos_of(old := owners.pop() or "")):
             raise frame.FrameError(f"those are all the photos of '{old}'; rename it instead")
         return store.name(dict.fromkeys(was, new), f"split {old} {new}")
 
 
-def photos_of(store: Store, identity: str) -> list[str]:
-    return [row[0] for row in store.rows("SELECT photo FROM photos WHERE identity = ?", identity)]
-
-
 def _move(store: Store, old: str, new: str, summary: str) -> Action:
-    done = store.name(dict.fromkeys(photos_of(store, old), new), summary)
-    store.write("INSERT INTO renames VALUES (?, ?, ?)", [(done.action, old, new)])
+    done = store.name(dict.fromkeys(store.photos_of(old), new), summary)
+    store.keep_rename(done.action, old, new)
     return done
 
 

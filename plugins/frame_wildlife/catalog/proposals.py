@@ -15,35 +15,28 @@ from frame_wildlife.catalog.tables import with_details
 def keep_proposals(store: Store, answers: Sequence[Answer]) -> None:
     """In place of any earlier ones for these photos. A proposal is no record, and names nothing."""
     by_photo = {each.sighting.photo: each for each in answers}
-    with store.transaction():
-        store.write("DELETE FROM proposals WHERE photo = ?", ((photo,) for photo in by_photo))
-        store.write(
-            "INSERT INTO proposals VALUES (?, ?, ?, ?)",
-            (
-                (
-                    photo,
-                    each.verdict,
-                    each.group,
-                    each.candidates[0].score if each.candidates else None,
-                )
-                for photo, each in by_photo.items()
-            ),
-        )
-        store.write(
-            "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?)",
-            (
-                (photo, rank, other.photo, other.score, other.points, _text(other.matches))
-                for photo, each in by_photo.items()
-                for rank, other in enumerate(each.candidates, start=1)
-            ),
-        )
+    store.keep_proposals(
+        [
+            (photo, each.verdict, each.group, each.candidates[0].score if each.candidates else None)
+            for photo, each in by_photo.items()
+        ],
+        [
+            (photo, rank, other.photo, other.score, other.points, _text(other.matches))
+            for photo, each in by_photo.items()
+            for rank, other in enumerate(each.candidates, start=1)
+        ],
+    )
 
 
 def groups_table(
-    sightings: Sequence[Sighting], answers: Sequence[Answer], names: Mapping[str, str | None]
+    sightings: Sequence[Sighting], answers: Sequence[Answer], states: Mapping[str, str | None]
 ) -> pd.DataFrame:
     """A row for each photo. The group of one that is `named` or `known` is that individual."""
-    said = {photo: (name, "named") for photo, name in names.items() if name}
+    said = {
+        photo: (name or None, "named" if name else "aside")
+        for photo, name in states.items()
+        if name is not None
+    }
     for each in answers:
         group = each.candidates[0].identity if each.verdict == "known" else each.group
         said[each.sighting.photo] = (str(group), each.verdict)

@@ -7,10 +7,12 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 import frame
+from frame_wildlife.photos.boxes import Box
 
 Side = Literal["left", "right"]
 
 SIDE_COLUMNS = ("side", "flank", "viewpoint", "orientation")
+WHOLE: tuple[float, ...] = (0.0, 0.0, 1.0, 1.0)
 
 
 class Conflict(frame.FrameError):
@@ -28,13 +30,15 @@ class ModelStamp(NamedTuple):
 
 class Sighting(NamedTuple):
     photo: str
-    """A digest of the file and the box: the same wherever the file lies."""
+    """Its key, for good: a digest of the file and the box with which it first came."""
     path: str
     identity: str | None
     details: dict[str, str]
     """The other columns of the user's table."""
     exif: Mapping[str, str] = MappingProxyType({})
     """What the camera wrote. It is kept apart, so that it never overrules a table."""
+    view: int | None = None
+    """A picture from `Store.add_view`, which is to replace its own."""
 
     @property
     def facts(self) -> dict[str, str]:
@@ -71,6 +75,35 @@ class Sighting(NamedTuple):
             if abs(latitude) <= 90 and abs(longitude) <= 180:
                 return latitude, longitude
         return None
+
+
+class Framing(NamedTuple):
+    """How a picture was cut from its original, by what the user gave."""
+
+    box: str = ""
+    mask: str = ""
+    """A digest of it."""
+    extent: tuple[float, ...] = WHOLE
+    """Of the box, or else of the mask: x, y, width and height, as shares of the photo's sides."""
+    orientation: int = 1
+
+
+class Framed(NamedTuple):
+    """One stored animal of a photo."""
+
+    photo: str
+    identity: str | None
+    framing: Framing
+    shown_box: Box | None
+    """That of its details, which a locator may have found."""
+    former_names: set[str]
+    decided: bool
+    """Whether it is named or set aside."""
+
+    @property
+    def beside(self) -> bool:
+        """Whether it was located beside a photo's subject, whose key it has before its number."""
+        return self.photo.count("-") > 1
 
 
 class Census(NamedTuple):

@@ -74,7 +74,27 @@ ALTER TABLE actions ADD COLUMN origin INTEGER;
 -- What each undone action did, and a digest of the records that a redo needs to find.
 CREATE TABLE undone (
     turn INTEGER PRIMARY KEY, action INTEGER NOT NULL UNIQUE, origin INTEGER NOT NULL,
-    time TEXT NOT NULL, summary TEXT NOT NULL, effects TEXT NOT NULL, grounds TEXT NOT NULL)
+    time TEXT NOT NULL, summary TEXT NOT NULL, effects TEXT NOT NULL, grounds TEXT NOT NULL);
+
+-- A digest of the original's pixels, and the box and mask from which the picture was made. A photo
+-- of an older format has neither until its original is shown again.
+ALTER TABLE photos ADD COLUMN pixels TEXT;
+ALTER TABLE photos ADD COLUMN framing TEXT;
+CREATE INDEX photos_by_pixels ON photos (pixels);
+CREATE TABLE files (
+    digest TEXT PRIMARY KEY, pixels TEXT NOT NULL, width INTEGER, height INTEGER,
+    orientation INTEGER) WITHOUT ROWID;
+-- A picture that is not in use. A change that has one swapped it with its photo's.
+CREATE TABLE views (
+    view INTEGER PRIMARY KEY, photo TEXT REFERENCES photos, framing TEXT, jpeg BLOB, mask BLOB);
+ALTER TABLE changes ADD COLUMN view INTEGER REFERENCES views;
+CREATE INDEX decisions_by_photo ON decisions (photo);
+
+-- Format 1 told of a rename or a merge only in its summary.
+INSERT OR IGNORE INTO renames
+    SELECT action, was, substr(summary, instr(summary, ' ') + length(was) + 2)
+    FROM actions JOIN changes USING (action)
+    WHERE 1 IN (instr(summary, 'rename ' || was || ' '), instr(summary, 'merge ' || was || ' '))
 """
 
 STEPS = (FORMAT_1, FORMAT_2, FORMAT_3)

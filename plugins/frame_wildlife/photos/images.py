@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,16 @@ def read_photo(file: Path, box: Box | None = None, longest: int | None = None) -
 def read_square(file: Path, box: Box | None, size: int) -> Image.Image:
     with open_image(file) as image:
         return _cut(image, _in_pixels(file, image, box), (size, size))
+
+
+def read_pixels(file: Path) -> tuple[str, int, int, int]:
+    """A digest of the pixels, which no tag changes; the upright width and height; and the tag
+    that says which way is up."""
+    with open_image(file) as image:
+        size, orientation = _upright_size(image), _orientation(image)
+        digest = sha256(repr(image.size).encode())
+        digest.update(as_rgb(image).tobytes())
+    return digest.hexdigest()[:32], *size, orientation if orientation in range(1, 9) else 1
 
 
 def read_mask(file: Path, photo: Path, box: Box | None, size: tuple[int, int]) -> np.ndarray:

@@ -1,53 +1,47 @@
 """The catalogue: one SQLite file with the photos, their names, and the model that embedded them.
 
-Every photo that the catalogue has been shown is kept. Those with a name are its records, and the
-rest wait for a decision. Only `name` changes a record, so that every change can be undone.
+Every photo that the catalogue has been shown is kept. Those that were named or set aside are its
+records, and the rest wait for a decision. Only `name` changes a record, so that every change can
+be undone.
 """
 
-import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import frame
 from frame_wildlife.catalog import schema
-from frame_wildlife.catalog.records import ModelStamp as ModelStamp
+from frame_wildlife.catalog.records import ModelStamp
+from frame_wildlife.catalog.store import files
+from frame_wildlife.catalog.store.files import LOCK_WAIT_SECONDS, back_up
 from frame_wildlife.catalog.store.history import History
+from frame_wildlife.catalog.store.proposals import Proposals
 
-LOCK_WAIT_SECONDS = 600
+__all__ = ["ModelStamp", "Store", "back_up", "open_store"]
 
 
-class Store(History):
+class Store(History, Proposals):
     """An open catalogue. Get one from `open_store`."""
 
-    def prepare(self, create: bool) -> None:
-        """Check the format, and bring an older one up to date in one transaction."""
-        self._db.execute("PRAGMA foreign_keys = ON")
-        with self.transaction(writing=False):
-            if self._format(create) == schema.FORMAT_VERSION:
+    def upgrade(self, create: bool, keep_old: bool) -> None:
+        """Take the steps that its format lacks, in one transaction."""
+        with self.transaction():
+            version = files.format_of(self, create)
+            if version == schema.FORMAT_VERSION:  # Another command got there first.
                 return
-        with self.transaction():  # Another command may have got there first.
-            for step in schema.STEPS[self._format(create) :]:
+            kept = files.keep_old_file(self.file, version) if version and keep_old else None
+            for step in schema.STEPS[version:]:
                 for statement in step.split(";"):
                     self._db.execute(statement)
             self._db.execute(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
             self.reindex()
-
-    def _format(self, create: bool) -> int:
-        if not self.value("SELECT count(*) FROM sqlite_master"):
-            if not create:
-                raise frame.FrameError(f"{self.file} is empty; fill it with `frame enroll`")
-            return 0
-        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
-            raise frame.FrameError(f"{self.file} is a database, but not a frame catalogue")
-        if not 0 < (version := self.value("PRAGMA user_version")) <= schema.FORMAT_VERSION:
-            raise frame.FrameError(
-                f"{self.file} has catalogue format {version}, and this frame reads formats up to"
-                f" {schema.FORMAT_VERSION}; upgrade frame"
+        if kept:
+            frame.note(
+                f"Upgraded {self.file} to catalogue format {schema.FORMAT_VERSION}, which older"
+                f" releases cannot read. The old file is kept as {kept}."
             )
-        return version
 
 
 @contextmanager
@@ -56,35 +50,17 @@ def open_store(
 ) -> Iterator[Store]:
     """`wait` is how many seconds to wait for another command's transaction."""
     file = Path(file)
-    if file.is_dir():
-        raise frame.FrameError(f"{file} is a folder; a catalogue is one file, such as zebras.db")
-    if not create and not file.exists():
-        raise frame.FrameError(
-            f"no catalogue {file}; make it with `frame enroll {file} PHOTOS`, or with `frame group`"
-            " if the photos have no names"
-        )
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise frame.FrameError(f"cannot write {file}: {error.strerror}") from error
-    try:
-        with closing(_connect(file, wait)) as connection:
-            store = Store(file, connection)
-            store.prepare(create)
-            if not os.access(file, os.W_OK):
-                connection.execute("PRAGMA query_only = ON")
-            yield store
-    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
-        raise frame.FrameError(f"cannot use {file} as a catalogue: {error}") from error
-
-
-def _connect(file: Path, wait: float) -> sqlite3.Connection:
-    connection = sqlite3.connect(file, wait, isolation_level=None)
-    if os.access(file, os.W_OK):
-        return connection
-    if connection.execute("PRAGMA user_version").fetchone()[0] >= schema.FORMAT_VERSION:
-        return connection
-    with closing(connection):  # An old catalogue that may not be changed is read through a copy.
-        copy = sqlite3.connect("", isolation_level=None)
-        connection.backup(copy)
-    return copy
+    with files.connected(file, create, wait) as connection, ExitStack() as held:
+        writable = os.access(file, os.W_OK)
+        old = files.format_of(Store(file, connection), create) < schema.FORMAT_VERSION
+        if old and not writable:  # An old catalogue that may not be changed is read through a copy.
+            copy = held.enter_context(closing(sqlite3.connect("", isolation_level=None)))
+            connection.backup(copy)
+            connection = copy
+        connection.execute("PRAGMA foreign_keys = ON")
+        store = Store(file, connection)
+        if old:
+            store.upgrade(create, keep_old=writable)
+        if not writable:
+            connection.execute("PRAGMA query_only = ON")
+        yield store

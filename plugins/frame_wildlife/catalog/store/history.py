@@ -1,41 +1,50 @@
 """Every change of a record, as an action that can be undone and redone."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from hashlib import sha256
 
 import frame
 from frame_wildlife.catalog.records import Action, Conflict, Sighting, Undone
-from frame_wildlife.catalog.store.photos import PhotoTables, encoded
+from frame_wildlife.catalog.store.origins import Origins
+from frame_wildlife.catalog.store.photos import encoded
 from frame_wildlife.photos.columns import UNLABELLED
 from frame_wildlife.tables.folders import legible
 
 EFFECTS = {
-    "records": "SELECT photo, identity, p.details, p.exif FROM changes JOIN photos p USING (photo)"
-    " WHERE action = ?",
+    "records": "SELECT photo, identity, p.details, p.exif, view"
+    " FROM changes JOIN photos p USING (photo) WHERE action = ?",
     "renames": "SELECT old, new FROM renames WHERE action = ?",
     "decisions": "SELECT photo, identity, decision FROM decisions WHERE action = ?",
 }
 """What an action did, which its undo keeps for a redo."""
 
 
-class History(PhotoTables):
+class History(Origins):
     def revision(self) -> int:
         """The number of the latest action that stands, or 0."""
         return self.value("SELECT max(action) FROM actions") or 0
+
+    def latest(self) -> Undone | None:
+        """What `undo` would take back."""
+        query = """
+            SELECT action, time, summary, (SELECT count(*) FROM changes WHERE action = a.action)
+            FROM actions a ORDER BY action DESC LIMIT 1"""
+        return next((Undone(*row) for row in self.rows(query)), None)
 
     def name(
         self,
         names: Mapping[str, str | None],
         summary: str,
         expected: Mapping[str, str | None] | None = None,
-        keep_unchanged: bool = False,
+        keep_unchanged: Container[str] = (),
         described: Mapping[str, Sighting] | None = None,
     ) -> Action:
         """Name photos as one action that `undo` takes back.
 
         `expected` has the names that the caller saw, and any other is a Conflict. `keep_unchanged`
-        puts a photo in the history even where its name stays. `described` has new details.
+        has photos that enter the history even if they stay as they are, which sets one with no
+        name aside. `described` has new details and pictures.
         """
         with self.transaction():
             for photo, seen in (expected or {}).items():
@@ -48,7 +57,7 @@ class History(PhotoTables):
                 if name is not None and name.strip().lower() in UNLABELLED:
                     raise frame.FrameError(f"'{name}' means a photo with no name; choose another")
                 new = (described or {}).get(photo, was)._replace(path=was.path, identity=name)
-                if keep_unchanged or new != was:
+                if photo in keep_unchanged or new != was:
                     changed.append(new)
             if not changed:
                 return Action(None, 0)
@@ -56,21 +65,31 @@ class History(PhotoTables):
                 "INSERT INTO actions (time, summary) VALUES (datetime('now'), ?)",
                 [legible(summary)],
             ).lastrowid
-            self._apply(action, [(s.photo, s.identity, *encoded(s)) for s in changed])
+            self._apply(action, [(s.photo, s.identity, *encoded(s), s.view) for s in changed])
             if described:
                 self.reindex()
         return Action(action, len(changed))
 
+    def describe_waiting(self, sightings: Collection[Sighting]) -> None:
+        """Replace the details and pictures of photos that are no records yet."""
+        with self.transaction():
+            self.write(
+                "UPDATE photos SET details = ?, exif = ? WHERE photo = ?",
+                ((*encoded(each), each.photo) for each in sightings),
+            )
+            self._swap_views(each.view for each in sightings)
+
     def _apply(self, action: int | None, records: list[tuple]) -> None:
         self.write(
-            "INSERT INTO changes SELECT ?, photo, identity, details, exif FROM photos"
+            "INSERT INTO changes SELECT ?, photo, identity, details, exif, ? FROM photos"
             " WHERE photo = ?",
-            ((action, photo) for photo, *_ in records),
+            ((action, view, photo) for photo, *_, view in records),
         )
         self.write(
             "UPDATE photos SET identity = ?, details = ?, exif = ? WHERE photo = ?",
-            ((*record, photo) for photo, *record in records),
+            ((*record, photo) for photo, *record, _ in records),
         )
+        self._swap_views(view for *_, view in records)
 
     def undo(self, action: int | None = None) -> Undone:
         """Take back the latest action, or an earlier one that no later action builds on."""
@@ -91,6 +110,7 @@ class History(PhotoTables):
                 " FROM changes WHERE action = ? AND changes.photo = photos.photo",
                 [number],
             )
+            self._swap_views(view for *_, view in effects["records"])
             self._db.execute("DELETE FROM actions WHERE action = ?", [number])
             self._db.execute(
                 "INSERT INTO undone VALUES (NULL, ?, ?, ?, ?, ?, ?)",
@@ -136,7 +156,8 @@ class History(PhotoTables):
         """A digest of what an undone action rests on: its photos, and what its names mean."""
         photos = sorted({photo for photo, *_ in [*records, *decisions]})
         photo_history = """
-            SELECT identity, p.details, p.exif, coalesce(origin, action)
+            SELECT identity, p.details, p.exif, coalesce(origin, action),
+                (SELECT length(jpeg) FROM pictures WHERE photo = p.photo)
             FROM photos p LEFT JOIN changes USING (photo) LEFT JOIN actions USING (action)
             WHERE photo = ? ORDER BY 4"""
         name_history = """
@@ -172,6 +193,25 @@ class History(PhotoTables):
             ORDER BY action DESC"""
         row = self._db.execute(query, {"action": action}).fetchone()
         return row and row[0]
+
+    def renames(self) -> list[tuple[int, str, str]]:
+        """The renames and merges that stand, in order: action, old name and new."""
+        return self.rows("SELECT action, old, new FROM renames ORDER BY action")
+
+    def decisions(self, photo: str) -> list[tuple[int, str | None, str]]:
+        """The rows that were confirmed for it, the latest first: action, identity and decision."""
+        query = "SELECT action, identity, decision FROM decisions WHERE photo = ? ORDER BY 1 DESC"
+        return self.rows(query, photo)
+
+    def named_since(self, photo: str, revision: int) -> bool:
+        """Whether anything but a page's row or a rename has changed it after that revision."""
+        query = """
+            SELECT 1 FROM changes WHERE photo = ? AND action > ?
+            AND action NOT IN (SELECT action FROM renames)
+            AND NOT EXISTS (
+                SELECT 1 FROM decisions d
+                WHERE (d.action, d.photo) = (changes.action, changes.photo) AND decision != '')"""
+        return bool(self.value(query, photo, revision))
 
     def keep_rename(self, action: int | None, old: str, new: str) -> None:
         self.write("INSERT INTO renames VALUES (?, ?, ?)", [(action, old, new)])

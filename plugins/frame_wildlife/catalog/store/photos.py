@@ -103,7 +103,13 @@ class PhotoTables(Database):
         )
 
     def photos_at(self, path: str) -> list[str]:
-        return [row[0] for row in self.rows("SELECT photo FROM paths WHERE path = ?", path)]
+        return self.column("SELECT photo FROM paths WHERE path = ?", path)
+
+    def paths_of(self, photo: str) -> list[str]:
+        """Every path that it has had. A key that the catalogue lacks has none."""
+        query = """
+            SELECT path FROM paths WHERE photo = ? UNION SELECT path FROM photos WHERE photo = ?"""
+        return self.column(query, photo, photo)
 
     def picture(self, photo: str) -> bytes:
         return self.value("SELECT CAST(jpeg AS BLOB) FROM pictures WHERE photo = ?", photo) or b""
@@ -126,10 +132,20 @@ class PhotoTables(Database):
         """[len(photos), D], of unit length."""
         query = "SELECT vector FROM embeddings WHERE photo = ?"
         stored = [self.value(query, photo) or b"" for photo in photos]
-        if len(set(map(len, stored))) > 1:
+        if len(set(map(len, stored))) > 1 or not all(stored):
             raise frame.FrameError(f"{self.file} has a damaged embedding; run `frame reembed`")
         width = (self.value("SELECT length(vector) FROM embeddings") or 0) // 4
         return np.frombuffer(bytearray().join(stored), "<f4").reshape(len(photos), width)
+
+    def unembedded(self) -> list[str]:
+        """The photos whose picture has changed since it was embedded."""
+        return self.column("SELECT photo FROM photos EXCEPT SELECT photo FROM embeddings")
+
+    def keep_embeddings(self, stamp: ModelStamp, vectors: Mapping[str, np.ndarray]) -> None:
+        with self.transaction():
+            self.require_model(stamp)
+            for photo, vector in vectors.items():
+                self._add_embedding(photo, vector)
 
     def _add_embedding(self, photo: str, vector: np.ndarray) -> None:
         self._db.execute(
@@ -142,6 +158,9 @@ class PhotoTables(Database):
     def identities(self) -> dict[str, str | None]:
         """The name of every photo, or None for one that waits for a decision."""
         return dict(self.rows("SELECT photo, identity FROM photos"))
+
+    def individuals(self) -> set[str]:
+        return set(self.column("SELECT DISTINCT identity FROM photos WHERE identity IS NOT NULL"))
 
     def holds(self, name: str) -> bool:
         return bool(self.value("SELECT 1 FROM photos WHERE identity = ?", name))
@@ -181,13 +200,6 @@ class PhotoTables(Database):
         """The encounter of every photo, named or not."""
         return find_encounters(self.all_sightings(), self.encounter_rule())
 
-    def describe_waiting(self, sightings: Iterable[Sighting]) -> None:
-        """Replace the details of photos that have no name, and so are no records yet."""
-        self.write(
-            "UPDATE photos SET details = ?, exif = ? WHERE photo = ? AND identity IS NULL",
-            ((*encoded(each), each.photo) for each in sightings),
-        )
-
     def reindex(self) -> None:
         """Bring the columns that follow from the details up to date."""
         with self.transaction():
@@ -214,7 +226,7 @@ class PhotoTables(Database):
     def lacking(self, matcher: str) -> list[str]:
         """The photos, named or not, that have no such features."""
         query = "SELECT photo FROM photos EXCEPT SELECT photo FROM features WHERE matcher = ?"
-        return [row[0] for row in self.rows(query, matcher)]
+        return self.column(query, matcher)
 
     def keep_features(self, matcher: str, photo: str, arrays: bytes) -> None:
         self.write("INSERT OR REPLACE INTO features VALUES (?, ?, ?)", [(matcher, photo, arrays)])
