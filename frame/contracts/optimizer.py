@@ -7,4 +7,7 @@ from frame.contracts.kinds import contract
 
 @contract("optimizer")
 class Optimizer(torch.optim.Optimizer):
-    """Any torch optimizer. Offered `parameters`, by name, the frozen ones too."""
+    """Any torch optimizer. Offered `parameters`, by name, the frozen ones too.
+
+    It is also offered `resuming`, which is true when the run has begun and its recipe is fixed.
+    """

@@ -4,6 +4,7 @@ import os
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 import numpy as np
 import torch
@@ -22,6 +23,11 @@ def choose_device(wanted: str = "auto") -> torch.device:
     if wanted == "cuda":
         return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
     return torch.device(wanted)
+
+
+def device_of(model: torch.nn.Module) -> torch.device:
+    """A model that is fitted without gradients may have buffers alone."""
+    return next(chain(model.parameters(), model.buffers()), torch.empty(0, device="cpu")).device
 
 
 def choose_precision(wanted: str, device: torch.device) -> str:
@@ -67,13 +73,17 @@ def seeded(seed: int) -> Iterator[None]:
         np.random.set_state(numpy)
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    signs = ("out of memory", "can't allocate memory")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
 @contextmanager
 def advice_on_memory() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        signs = ("out of memory", "can't allocate memory")
-        if isinstance(error, RuntimeError) and not any(sign in str(error) for sign in signs):
+        if not is_out_of_memory(error):
             raise
         raise FrameError(
             "Out of memory. Use a smaller batch (under train.sampler) with train.accumulate=2 or"

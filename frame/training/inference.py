@@ -13,7 +13,7 @@ from frame.contracts.progress import track
 from frame.registry.factory import Factory
 from frame.registry.plugins import Registry
 from frame.training import distributed
-from frame.training.hardware import choose_workers
+from frame.training.hardware import choose_workers, device_of
 from frame.training.loading import Order, Reader, record
 
 
@@ -31,7 +31,7 @@ def infer(
     A sample that cannot be read is left out, named, and added to `dataset.problems`.
     """
     rows = np.arange(len(dataset)) if rows is None else np.asarray(rows)
-    device = next(model.parameters(), torch.empty(0)).device
+    device = device_of(model)
     world = distributed.world()
     orders = [Order(rows[at : at + batch_size].tolist()) for at in range(0, len(rows), batch_size)]
     # Processes take whole batches in turn, so the numbers are exactly those of one process.

@@ -4,7 +4,7 @@ import torch
 from torch import nn
 
 from frame.contracts.components import Batch
-from frame.training.hardware import DTYPES, choose_precision
+from frame.training.hardware import DTYPES, choose_precision, device_of
 
 # Below this, reading the data takes the time, and half precision would only lose digits.
 LARGE_PARAMETERS = 5_000_000
@@ -12,7 +12,7 @@ LARGE_PARAMETERS = 5_000_000
 
 def in_precision(model: nn.Module, wanted: str) -> nn.Module:
     """The model itself in float32, and otherwise one around it whose outputs still are."""
-    device = next(model.parameters(), torch.empty(0)).device
+    device = device_of(model)
     if wanted == "auto" and sum(each.numel() for each in model.parameters()) < LARGE_PARAMETERS:
         return model
     dtype = DTYPES[choose_precision(wanted, device)]

@@ -51,3 +51,38 @@ def test_groups_set_rates_by_name_and_vectors_do_not_decay():
     optimizer.step()
     after = [each.mean().item() for each in parameters.values()]
     assert after == pytest.approx([1 - 0.01 * 1.5, 1 - 0.01, 1 - 0.1 * 1.5])
+
+
+def stepped(groups, only="*", **offered):
+    """How far a gradient of 1 moves two blocks and a head."""
+    names = ("backbone.blocks.0.bias", "backbone.blocks.1.bias", "head.bias")
+    parameters = {name: torch.nn.Parameter(torch.zeros(1)) for name in names}
+    spec = {"use": "sgd", "lr": 1, "groups": groups, "only": only}
+    optimizer = build("optimizer", spec, parameters=parameters, **offered)
+    sum(parameters.values()).backward()
+    optimizer.step()
+    return [-each.item() for each in parameters.values()]
+
+
+def test_a_group_takes_effect_or_is_refused():
+    wide, narrow = {"backbone": {"lr": 2}}, {"b0": {"match": "*blocks.0.*", "lr": 4}}
+    assert stepped(narrow | wide) == [4, 2, 1]
+    for later in (narrow, {"b0": {"match": "*backbone*", "lr": 4}}):
+        with pytest.raises(frame.FrameError, match=r"group 'b0' .* earlier group 'backbone'"):
+            stepped(wide | later)
+    with pytest.raises(frame.FrameError, match="`only`"):
+        stepped(narrow, only="head.*")
+    assert stepped(wide | narrow, resuming=True) == [2, 2, 1]
+
+
+def test_sgd_whose_first_step_overflows_in_fp16_goes_on_as_if_it_had_not_been(monkeypatch):
+    monkeypatch.setattr(torch, "empty_like", lambda like: torch.full_like(like, torch.nan))
+    weight = torch.nn.Parameter(torch.zeros(64))
+    optimizer = build("optimizer", {"use": "sgd", "lr": 0.1}, parameters={"weight": weight})
+    scaler = torch.amp.GradScaler("cpu")
+    for gradient in (torch.inf, 1.0, 1.0):
+        optimizer.zero_grad()
+        scaler.scale((gradient * weight).sum()).backward()
+        scaler.step(optimizer)
+        scaler.update()
+    assert weight.tolist() == pytest.approx([-0.1 * (1 + 1.9)] * 64)

@@ -27,6 +27,7 @@ Groups = dict[str, Group] | None
 
 def sgd(
     parameters: Parameters,
+    resuming: bool = False,
     *,
     lr: NonNegativeFloat,
     momentum: Momentum = 0.9,
@@ -39,13 +40,19 @@ def sgd(
     Each takes the `lr` and `weight_decay` of the first of `groups` that it matches; a rate of 0
     leaves it out. Vectors, such as biases and a mask's scores, decay only if a group says so.
     """
-    return torch.optim.SGD(
-        _grouped(parameters, lr, weight_decay, groups, only), momentum=momentum, fused=True
-    )
+    grouped = _grouped(parameters, lr, weight_decay, groups, only, resuming)
+    optimizer = torch.optim.SGD(grouped, momentum=momentum, fused=True)
+    # Fused SGD allocates its momentum without filling it. If the first step is skipped, as is
+    # routine in fp16, whatever that memory held would become the momentum.
+    for group in grouped if momentum else ():
+        for parameter in group["params"]:
+            optimizer.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+    return optimizer
 
 
 def adam(
     parameters: Parameters,
+    resuming: bool = False,
     *,
     lr: NonNegativeFloat,
     weight_decay: NonNegativeFloat = 0.0,
@@ -53,11 +60,13 @@ def adam(
     only: str = "*",
 ) -> torch.optim.Optimizer:
     """Adam, with decay added to the gradient. `groups` and `only` are as for `sgd`."""
-    return torch.optim.Adam(_grouped(parameters, lr, weight_decay, groups, only), fused=True)
+    grouped = _grouped(parameters, lr, weight_decay, groups, only, resuming)
+    return torch.optim.Adam(grouped, fused=True)
 
 
 def adamw(
     parameters: Parameters,
+    resuming: bool = False,
     *,
     lr: NonNegativeFloat,
     weight_decay: NonNegativeFloat = 0.05,
@@ -65,27 +74,56 @@ def adamw(
     only: str = "*",
 ) -> torch.optim.Optimizer:
     """Adam with decoupled decay. `groups` and `only` are as for `sgd`."""
-    return torch.optim.AdamW(_grouped(parameters, lr, weight_decay, groups, only), fused=True)
+    grouped = _grouped(parameters, lr, weight_decay, groups, only, resuming)
+    return torch.optim.AdamW(grouped, fused=True)
 
 
 def _grouped(
-    parameters: Parameters, lr: float, decay: float, groups: Groups, only: str
+    parameters: Parameters, lr: float, decay: float, groups: Groups, only: str, resuming: bool
 ) -> list[dict[str, Any]]:
-    patterns = {group.match or f"*{name}*": group for name, group in (groups or {}).items()}
-    for pattern in (only, *patterns):
+    groups = groups or {}
+    patterns = {name: group.match or f"*{name}*" for name, group in groups.items()}
+    for pattern in (only, *patterns.values()):
         if not any(fnmatchcase(name, pattern) for name in parameters):
             examples = ", ".join(dict.fromkeys(".".join(n.split(".")[:3]) for n in parameters))
             raise FrameError(
                 f"the optimizer's pattern '{pattern}' matches no parameter; mend or delete it under"
                 f" train.optimizer. Their names begin: {examples}"
             )
+    own = [name for name in parameters if fnmatchcase(name, only)]
+    if not resuming:
+        _require_members(patterns, own, only)
+    by_pattern = {patterns[name]: group for name, group in groups.items()}
     members: dict[tuple[float, float], list[nn.Parameter]] = {}
-    for name, parameter in parameters.items():
-        group = next((g for pattern, g in patterns.items() if fnmatchcase(name, pattern)), Group())
+    for name in own:
+        parameter = parameters[name]
+        group = next((g for each, g in by_pattern.items() if fnmatchcase(name, each)), Group())
         rate = lr if group.lr is None else group.lr
-        own = decay * (parameter.ndim > 1) if group.weight_decay is None else group.weight_decay
-        if parameter.requires_grad and fnmatchcase(name, only) and rate > 0:
-            members.setdefault((rate, own), []).append(parameter)
+        usual = decay * (parameter.ndim > 1)
+        own_decay = usual if group.weight_decay is None else group.weight_decay
+        if parameter.requires_grad and rate > 0:
+            members.setdefault((rate, own_decay), []).append(parameter)
     if not members:
         raise FrameError("the optimizer has nothing to train: all is frozen, or has a rate of 0")
     return [{"params": each, "lr": r, "weight_decay": d} for (r, d), each in members.items()]
+
+
+def _require_members(patterns: Mapping[str, str], names: list[str], only: str) -> None:
+    """Refuse a group that is the first match of no parameter."""
+    owners: dict[str, str] = {}
+    for group, pattern in patterns.items():
+        matched = [name for name in names if fnmatchcase(name, pattern)]
+        if not matched:
+            raise FrameError(
+                f"the optimizer's group '{group}' would change nothing, since `only` ('{only}')"
+                f" leaves out all that '{pattern}' matches; mend or delete one of them"
+            )
+        if all(name in owners for name in matched):
+            earlier = list(dict.fromkeys(owners[name] for name in matched))
+            raise FrameError(
+                f"the optimizer's group '{group}' would change nothing, since all that '{pattern}'"
+                f" matches goes to the earlier group {' or '.join(map(repr, earlier))}. Put"
+                f" '{group}' first: delete the other, as with"
+                f" train.optimizer.groups.{earlier[0]}=null, and give it again after '{group}'."
+            )
+        owners = dict.fromkeys(matched, group) | owners
