@@ -2,12 +2,14 @@
 
 import io
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from frame.cli.commands import COMMANDS
 from frame.contracts.errors import FrameError
@@ -35,7 +37,7 @@ def application(arguments: list[str]) -> typer.Typer:
     app.callback()(_frame)
     wanted = arguments[0] if arguments else ""
     for name, command in COMMANDS.items():
-        app.command(name)(command)
+        app.command(name, cls=_Command)(command)
     if wanted in (*COMMANDS, "--version"):
         return app
     words = [
@@ -47,13 +49,24 @@ def application(arguments: list[str]) -> typer.Typer:
         entry = registry.find("command", wanted)
         if fault := fault_of(entry):
             raise FrameError(fault)
-        app.command(wanted)(entry.load())
+        app.command(wanted, cls=_Command)(entry.load())
         return app
     for entry in entries:
         # Running a broken command, or `frame plugins`, gives the reason.
         if entry.name not in COMMANDS and not fault_of(entry):
-            app.command(entry.name)(entry.load())
+            app.command(entry.name, cls=_Command)(entry.load())
     return app
+
+
+class _Command(TyperCommand):
+    """Refuses a repeated option that takes one value, where typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter[Any](given).items():
+            if times > 1 and not (option.multiple or option.is_flag or option.count):
+                raise FrameError(f"{option.opts[0]} is given {times} times, and takes one value")
+        return super().parse_args(ctx, args)
 
 
 def _print_version(asked: bool) -> None:

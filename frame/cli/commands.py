@@ -18,7 +18,10 @@ from frame.registry.plugins import Registry
 Recipe = Annotated[str, typer.Argument(help="A YAML file, or a name from `frame list recipes`.")]
 Overrides = Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")]
 Data = Annotated[Path | None, typer.Option(help="A folder or file of data.")]
-Profile = Annotated[str | None, typer.Option(help="A profile of the recipe: smoke, paper, ...")]
+Profiles = Annotated[
+    list[str] | None,
+    typer.Option("--profile", help="A profile of the recipe: smoke, paper, ... Repeat for more."),
+]
 Plugins = Annotated[list[Path] | None, typer.Option("--plugin", help="A plugin in one .py file.")]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a file that is no earlier output of this kind.")
@@ -32,7 +35,7 @@ def run(
     recipe: Recipe,
     overrides: Overrides = None,
     data: Data = None,
-    profile: Profile = None,
+    profiles: Profiles = None,
     out: Annotated[Path | None, typer.Option(help="The run folder; else one under runs/.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
     nproc: Annotated[int, typer.Option(min=1, help="Processes to train with.")] = 1,
@@ -41,6 +44,7 @@ def run(
     """Train a recipe and score it."""
     from frame.cli.printing import print_metrics
 
+    profile = ",".join(profiles or ()) or None
     _check_spelling(recipe, overrides, profile, plugins)
     trained = frame.run(
         recipe,
@@ -61,12 +65,13 @@ def check(
     recipe: Recipe,
     overrides: Overrides = None,
     data: Data = None,
-    profile: Profile = None,
+    profiles: Profiles = None,
     out: Annotated[Path | None, typer.Option(help="Write the problems to this CSV file.")] = None,
     overwrite: Overwrite = False,
     plugins: Plugins = None,
 ) -> None:
     """Check a recipe, all of its data and one batch. Trains nothing."""
+    profile = ",".join(profiles or ()) or None
     _check_spelling(recipe, overrides, profile, plugins)
     frame.check(
         recipe,
@@ -115,10 +120,11 @@ def show(
     name: Annotated[str, typer.Argument(metavar="RECIPE|COMPONENT")],
     overrides: Overrides = None,
     data: Data = None,
-    profile: Profile = None,
+    profiles: Profiles = None,
     plugins: Plugins = None,
 ) -> None:
     """Show a recipe with every default, or a component's purpose, options and origin."""
+    profile = ",".join(profiles or ()) or None
     print(discovery.show(Registry(plugins or ()), name, overrides or (), profile, data))
 
 

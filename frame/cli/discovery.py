@@ -28,6 +28,8 @@ def manual(registry: Registry, kind: str | None) -> str:
     from frame.registry.option_table import options_of
 
     kinds = {p: e for p, e in _by_kind(registry, kind).items() if p not in ("recipes", "commands")}
+    if kind and kind.removesuffix("s") in ("recipe", "command"):
+        raise FrameError(f"--markdown describes components, and not {kind}; leave one of them out")
     lines = ["# Components", "", "Written by `frame list --markdown > docs/components.md`.", ""]
     lines += ["| Kind | Names |", "|---|---|"]
     lines += [
@@ -85,11 +87,11 @@ def show(
         raise FrameError("\n".join(filter(None, faults)))
     parts = [fault or _describe(entry) for entry, fault in zip(components, faults, strict=True)]
     if len(components) < len(found) or not components:
-        from frame.config.schema import as_shown, check_spelling, load_recipe
+        from frame.config.schema import as_shown, check_spelling, load_as_trained
 
         if "torch" not in sys.modules:
             check_spelling(registry, name, overrides, profile)
-        recipe = as_shown(load_recipe(registry, name, overrides, profile, data))
+        recipe = as_shown(load_as_trained(registry, name, overrides, profile, data))
         # As comments, so that what is printed for a recipe can always be saved and run.
         parts = ["\n".join(f"# {line}".rstrip() for line in part.split("\n")) for part in parts]
         parts.append(dump_yaml(recipe).rstrip())

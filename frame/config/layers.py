@@ -7,12 +7,14 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-from frame.config.sizing import Traits, device_kind, rules_of
+from frame.config.sizing import Traits, device_kind, require_known, rules_of
 from frame.contracts.errors import FrameError, suggest
-from frame.files.yaml_reader import Origin, Section, from_python, parse, read_yaml
+from frame.files.private_paths import read_recipe_file
+from frame.files.yaml_reader import Origin, Profiled, Section, from_python, parse
 from frame.registry.plugins import Registry
 
 MAX_EXTENDS = 20
+_TYPED, _MAPPED = "command line", "override"
 
 Overrides = Sequence[str] | Mapping[str, Any]
 """A list of "key=value", or a map from dotted keys to values."""
@@ -45,41 +47,45 @@ def compose(
     # Each layer has the generation of the file that it is in, counted from the first ancestor.
     files = list(lineage)
     profiles, rules = [_profiles_of(each) for each in files], [list(rules_of(f)) for f in files]
-    layers: list[tuple[int, Section]] = []
+    layers: list[tuple[int, Section, str]] = []
     for name in profile.split(",") if profile else ():
         known = {"default"}.union(*profiles)
         if name not in known:
             raise FrameError(f"{origin.place}: no profile '{name}'; {suggest(name, known)}")
-        layers += [(number, each[name]) for number, each in enumerate(profiles) if each.get(name)]
+        layers += [(n, each[name], name) for n, each in enumerate(profiles) if each.get(name)]
+    if data is not None and "data.path" in override_keys(overrides):
+        raise FrameError(f"data.path: the data is already given as {data}; leave one of them out")
     if data is not None:
-        layers.append((len(profiles), _nested("data.path", str(data), "--data")))
-    layers += [(len(profiles), layer) for layer in _override_layers(overrides)]
+        layers.append((len(profiles), _nested("data.path", str(data), "--data"), ""))
+    layers += [(len(profiles), layer, "") for layer in _override_layers(overrides)]
 
     def merged_for(known: Traits) -> Section:
         merged = Section()
         merged.put("name", stem, origin)
         sized = [
-            (generation, layer)
+            (generation, layer, "")
             for generation, file in enumerate(files)
             for layer in (file, *(r.changes for r in rules[generation] if r.holds(known)))
         ]
-        for number, (generation, layer) in enumerate([*sized, *layers]):
-            _merge(merged, layer, number, generation)
+        for number, (generation, layer, name) in enumerate([*sized, *layers]):
+            merge(merged, layer, number, generation, name)
         return merged
 
     plain = merged_for({})
     asked = [name for own in rules for rule in own for name in rule.when]
     given, train = plain.get("sized_for", {}), plain.get("train")
-    if traits is None or not asked or not isinstance(given, dict):
+    if traits is None or not isinstance(given, dict):
         return plain
-    for name in given.keys() - set(asked):
-        place = given.origins[name].place  # type: ignore[attr-defined]
-        raise FrameError(f"{place}: sized_for.{name}: no rule asks for it; {suggest(name, asked)}")
+    # A saved recipe has no rules left, and its `sized_for` only records what they were told.
+    if isinstance(given, Section) and (asked or is_override(plain.origins["sized_for"])):
+        require_known(given, [rule for own in rules for rule in own])
+    if not asked:
+        return plain
     sized_for = {name: given.get(name, traits.get(name)) for name in asked}
     if "device" in sized_for and not sized_for["device"]:
         sized_for["device"] = device_kind(train.get("device") if isinstance(train, dict) else None)
     merged = merged_for(sized_for)
-    before, after = dict(_leaves(plain)), dict(_leaves(merged))
+    before, after = dict(leaves(plain)), dict(leaves(merged))
     merged.chosen = [
         f"{key}={json.dumps(after.get(key), default=str)}"
         for key in before | after
@@ -101,13 +107,13 @@ def data_options(options: Mapping[str, Any], overrides: Overrides) -> Section:
             hint = suggest(key, ["data"])
             hint = f"; {hint}" if key != "data" and hint.startswith("did you") else ""
             raise FrameError(f"{key}: only data.KEY=VALUE applies here{hint}")
-        _merge(merged, layer, number, 0)
+        merge(merged, layer, number, 0)
     return merged["data"]
 
 
 def override_keys(overrides: Overrides) -> list[str]:
     """The dotted key of each value that the overrides set."""
-    return [key for layer in _override_layers(overrides) for key, _ in _leaves(layer)]
+    return [key for layer in _override_layers(overrides) for key, _ in leaves(layer)]
 
 
 def locate(registry: Registry, recipe: str | Path, folder: Path) -> Path:
@@ -131,10 +137,15 @@ def origin_of(section: Section, keys: Sequence[Any]) -> Origin:
     return origin
 
 
-def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+def is_override(origin: Origin) -> bool:
+    """Whether it was given beside the recipe, as `key=value` is."""
+    return origin.place in (_TYPED, _MAPPED)
+
+
+def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
     if isinstance(value, Section) and value:
         for name, item in value.items():
-            yield from _leaves(item, f"{key}.{name}" if key else name)
+            yield from leaves(item, f"{key}.{name}" if key else name)
     else:
         yield key, value
 
@@ -144,7 +155,7 @@ def _lineage(registry: Registry, file: Path, children: tuple[Path, ...]) -> Iter
         raise FrameError(f"{file}: `extends` leads back to this file")
     if len(children) > MAX_EXTENDS:
         raise FrameError(f"{file}: `extends` is deeper than the limit of {MAX_EXTENDS}")
-    layer = read_yaml(file)
+    layer = read_recipe_file(file)
     assert isinstance(layer, Section)
     yield from _extended(registry, layer, (*children, file.resolve()), file.parent)
 
@@ -177,14 +188,14 @@ def _override_layers(overrides: Overrides) -> Iterator[Section]:
     if isinstance(overrides, Mapping):
         for key, value in overrides.items():
             written = overrides.origins[key] if isinstance(overrides, Section) else None
-            yield _nested(key, value, written.place if written else "override")
+            yield _nested(key, value, written.place if written else _MAPPED)
         return
     for override in [overrides] if isinstance(overrides, str) else overrides:
         key, equals, text = override.partition("=")
         if not (key and equals):
             raise FrameError(f"'{override}': expected KEY=VALUE, such as train.epochs=3")
-        value = parse(text, "command line", Path.cwd(), numbered=False)
-        yield _nested(key.strip(), value, "command line")
+        value = parse(text, _TYPED, Path.cwd(), numbered=False)
+        yield _nested(key.strip(), value, _TYPED)
 
 
 def _nested(dotted: str, value: Any, place: str) -> Section:
@@ -197,8 +208,10 @@ def _nested(dotted: str, value: Any, place: str) -> Section:
     return layer
 
 
-def _merge(base: Section, layer: Section, number: int, generation: int) -> None:
+def merge(base: Section, layer: Section, number: int, generation: int, profile: str = "") -> None:
     """Maps merge, other values replace, and null deletes. A bare name stands for `{use: name}`."""
+    if profile:
+        base.profiled.append(Profiled(profile, layer, number, generation))
     if "use" in layer and "use" in base and layer["use"] != base["use"]:
         base.leftovers, base.replaced["use"] = set(base), generation
     # An ancestor's profile comes late, and may speak of a component that has since gone.
@@ -208,17 +221,18 @@ def _merge(base: Section, layer: Section, number: int, generation: int) -> None:
             continue
         origin, old = layer.origins[key]._replace(layer=number), base.get(key)
         if isinstance(value, str) and isinstance(old, Section) and "use" in old:
-            value = _component(value, origin)
+            value = component(value, origin)
         if isinstance(value, Section):
             if isinstance(old, str):
-                old = _component(old, base.origins[key])
+                old = component(old, base.origins[key])
             merged = old if isinstance(old, Section) else Section()
-            _merge(merged, value, number, generation)
+            merge(merged, value, number, generation, profile)
             base.put(key, merged, origin)
         elif value is None and key in base:
             if isinstance(old, Section) and "use" in old:
                 base.replaced[key] = generation
             del base[key]
+            base.origins[key] = origin
         elif value is None:
             if key not in base.origins:
                 base.idle_deletions.add(key)
@@ -229,7 +243,8 @@ def _merge(base: Section, layer: Section, number: int, generation: int) -> None:
             base.leftovers.add(key)
 
 
-def _component(name: str, origin: Origin) -> Section:
+def component(name: str, origin: Origin) -> Section:
+    """The map that a bare name stands for."""
     section = Section()
     section.put("use", name, origin)
     return section

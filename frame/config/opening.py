@@ -10,6 +10,7 @@ from frame.contracts.errors import FrameError
 from frame.contracts.notes import note
 from frame.files.yaml_reader import Section
 from frame.registry.factory import Factory, validate_component
+from frame.registry.options import at_home
 from frame.registry.plugins import Registry
 from frame.registry.signatures import options_model
 from frame.registry.sources import Plugins
@@ -66,7 +67,7 @@ def choose_dataset(registry: Registry, data: Any) -> None:
     """Set `data.use` to the dataset that recognises `data.path`, unless it came with the path."""
     if not isinstance(data, Section) or not isinstance(data.get("path"), str | Path):
         return
-    path = data.origins["path"].folder / Path(data["path"]).expanduser()
+    path = data.origins["path"].folder / at_home(data["path"])
     if not path.exists():
         raise FrameError(f"no such file or folder: {data['path']}")
     if "use" not in data:

@@ -20,11 +20,12 @@ from pydantic import (
 from frame.config.layers import Overrides, RecipeSource, compose, origin_of
 from frame.config.opening import choose_dataset, open_dataset
 from frame.config.sizing import Traits
+from frame.config.wrapping import Written, hand_inwards, located, unapplied
 from frame.contracts import components as contracts
 from frame.contracts.dataset import Dataset
 from frame.contracts.errors import FrameError, suggest
 from frame.contracts.notes import keeping_notes
-from frame.files.yaml_reader import Section
+from frame.files.yaml_reader import Origin, Section
 from frame.registry import factory
 from frame.registry.entries import Entry
 from frame.registry.factory import Factory, Resolution
@@ -124,6 +125,7 @@ class Recipe(Options):
 
     _source: Section = PrivateAttr()
     _used: list[Entry] = PrivateAttr()
+    _written: Written = PrivateAttr()
 
     def dump(self) -> dict[str, Any]:
         """Plain data with every default, as `recipe.yaml` holds it."""
@@ -139,6 +141,28 @@ class Recipe(Options):
     def chosen(self) -> list[str]:
         """As KEY=VALUE, what `sizing` has set and nothing later has changed."""
         return self._source.chosen
+
+    def components(self) -> Iterator[tuple[tuple[str, ...], Factory[Any]]]:
+        """Each component that is written as a map, with the keys that lead to it."""
+        return ((keys, each) for keys, _, each in located(self._source, self._written))
+
+    def origin(self, keys: tuple[str, ...]) -> Origin:
+        return origin_of(self._source, keys)
+
+    def is_added(self, keys: tuple[str, ...], registry: Registry) -> bool:
+        """Whether the user has set this key on top of another recipe, or of a saved one."""
+        parent = reduce(lambda node, key: node.get(key, {}), keys[:-1], self._source)
+        origin = self.origin(keys)
+        return keys[-1] in parent and origin.layer > 0 and not _is_shipped(origin, registry)
+
+    def unapplied(self, registry: Registry) -> list[str]:
+        """The profiles' keys that were written for a component that the user has replaced."""
+        return [
+            dotted((*keys, name))
+            for keys, names in unapplied(self._source, self._written)
+            if not _is_shipped(self.origin((*keys, "use")), registry)
+            for name in names
+        ]
 
     def files(self) -> set[Path]:
         """The files that the recipe was read from, and those that its options name."""
@@ -157,16 +181,15 @@ def resolve(
     profile: str | None = None,
     plugins: Plugins = (),
     sized: bool = False,
+    traits: Traits | None = None,
 ) -> dict[str, Any]:
     """Validate a recipe, and give it with every default filled in.
 
-    Its data is read only if `sized`, for the traits that `sized_for` otherwise lacks.
+    Its data is read only if `sized`, for the traits that `sized_for` otherwise lacks. `traits` are
+    those that an earlier call has measured on the same data, and that need no reading again.
     """
-    asked = (Registry(plugins), recipe, overrides, profile, data)
-    if not sized:
-        return as_shown(load_recipe(*asked))
-    with keeping_notes(quietly=True):
-        return load_sized(*asked)[0].dump()
+    asked = (Registry(plugins), recipe, overrides, profile, data, traits)
+    return load_as_trained(*asked).dump() if sized else as_shown(load_recipe(*asked))
 
 
 def as_shown(recipe: Recipe) -> dict[str, Any]:
@@ -209,6 +232,22 @@ def load_sized(
     return sized, dataset
 
 
+def load_as_trained(
+    registry: Registry,
+    recipe: RecipeSource,
+    overrides: Overrides,
+    profile: str | None,
+    data: str | Path | None,
+    traits: Traits | None = None,
+) -> Recipe:
+    """As `load_sized`, quietly, and without opening the data where no rule asks about it."""
+    first = load_recipe(registry, recipe, overrides, profile, data, traits)
+    if None not in (first.sized_for or {}).values():
+        return first
+    with keeping_notes(quietly=True):
+        return load_sized(registry, recipe, overrides, profile, data, traits)[0]
+
+
 def _validated(registry: Registry, source: Section) -> Recipe:
     faults = list(_wrong_references(source))
     try:
@@ -218,14 +257,16 @@ def _validated(registry: Registry, source: Section) -> Recipe:
     resolution = Resolution(registry)
     try:
         validated = Recipe.model_validate(source, context=resolution)
+        handed = hand_inwards(source, resolution.written)
     except ValidationError as error:
         no_dataset = any(keys == ("data", "path") for keys, _ in faults)
         faults += [f for f in faults_of(error) if not (no_dataset and f[0][:1] == ("data",))]
     if faults:
         raise _located(source, faults)
-    if _grant(resolution.wishes, source, registry):
+    if handed or _grant(resolution.wishes, source, registry):
         return _validated(registry, source)
     validated._source, validated._used = source, resolution.used
+    validated._written = resolution.written
     return validated
 
 
@@ -237,11 +278,15 @@ def _grant(wishes: Mapping[str, Any], source: Section, registry: Registry) -> bo
         section: Any = reduce(lambda node, group: node.get(group, {}), groups, source)
         if section.get(name, value) != value:
             origin = section.origins[name]
-            file = Path(origin.place.rpartition(":")[0]).resolve()
-            if file in (Path(entry.target).resolve() for entry in registry.entries("recipe")):
+            if _is_shipped(origin, registry):
                 section.put(name, value, origin._replace(place="a component's wish"))
                 granted = True
     return granted
+
+
+def _is_shipped(origin: Origin, registry: Registry) -> bool:
+    file = Path(origin.place.rpartition(":")[0]).resolve()
+    return file in (Path(entry.target).resolve() for entry in registry.entries("recipe"))
 
 
 def check_spelling(
@@ -265,6 +310,9 @@ def _wrong_references(source: Section) -> Iterator[Fault]:
         for name in maps[key].idle_deletions if key in maps else ():
             if (hint := suggest(name, maps[key])).startswith("did you"):
                 yield (key, name), f"there is nothing of this name to delete; {hint}"
+    for name in maps.get("losses", ()):
+        if "." in name or not name:
+            yield ("losses", name), "name a loss with a word that has no dot"
     # A step that fits the model by other means, in its `finish`, needs no gradient.
     if "train" in maps and not ("step" in maps["train"] and maps["train"].get("epochs") == 0):
         for key in ("sampler", "optimizer"):

@@ -23,6 +23,15 @@ class Origin(NamedTuple):
     """Later layers override earlier ones."""
 
 
+class Profiled(NamedTuple):
+    """What one profile said of one map of a recipe."""
+
+    name: str
+    keys: "Section"
+    layer: int
+    generation: int
+
+
 class Section(dict[str, Any]):
     """A map with the origin of each key."""
 
@@ -34,6 +43,8 @@ class Section(dict[str, Any]):
         """The generation of file that changed `use`, or that deleted the component at a key."""
         self.idle_deletions: set[str] = set()
         """Keys set to null that had no value to delete, and so may be misspelt."""
+        self.profiled: list[Profiled] = []
+        """Kept so that a component that wraps another can be handed what it does not take."""
         self.chosen: list[str] = []
         """In a whole recipe: KEY=VALUE for each change by its `sizing`."""
 

@@ -10,6 +10,7 @@ from pydantic_core import core_schema
 
 from frame.contracts.errors import FrameError, suggest
 from frame.contracts.kinds import kind_of
+from frame.files.yaml_reader import Section
 from frame.registry.entries import Entry
 from frame.registry.options import Options, dotted, faults_of, invalid, unknown_keys, without
 from frame.registry.signatures import options_model, signature_of
@@ -118,6 +119,8 @@ class Resolution:
     registry: Finder
     used: list[Entry] = field(default_factory=list)
     wishes: dict[str, Any] = field(default_factory=dict)
+    written: list[tuple[Section, Factory[Any]]] = field(default_factory=list)
+    """Each component, with its map in the recipe."""
     spelling_only: bool = False
     """Import no component: check only names and keys, and give nothing that can be built."""
 
@@ -140,7 +143,10 @@ def resolve(kind: str, spec: Any, resolution: Any) -> Factory[Any]:
     resolution.used.append(entry)
     options = model.model_validate(without(spec, "use"), context=resolution)
     resolution.wishes.update(options.wishes())
-    return Factory(entry, spec["use"], options)
+    factory: Factory[Any] = Factory(entry, spec["use"], options)
+    if isinstance(spec, Section):
+        resolution.written.append((spec, factory))
+    return factory
 
 
 def _spelt(entry: Entry, spec: Mapping[str, Any], resolution: Resolution) -> Factory[Any]:

@@ -36,6 +36,13 @@ class Options(BaseModel):
         """
         return {}
 
+    def idle_options(self) -> Mapping[str, str]:
+        """The options that the others leave with no effect, each with the reason.
+
+        A run refuses one that the user has added, and lets be one that a recipe has inherited.
+        """
+        return {}
+
     @pydantic.model_validator(mode="wrap")
     @classmethod
     def _check_keys(cls, given: Any, handler: Any) -> Any:
@@ -45,6 +52,7 @@ class Options(BaseModel):
         faults = unknown_keys(given, names)
         try:
             options = handler({key: given[key] for key in given if key in names})
+            faults += _truths_as_numbers(given, options)
         except ValidationError as error:
             faults += faults_of(error)
         if faults:
@@ -52,9 +60,24 @@ class Options(BaseModel):
         for name, value in options:
             if isinstance(value, Path):
                 origin = given.origins.get(name) if isinstance(given, Section) else None
-                path = (origin.folder if origin else Path.cwd()) / value.expanduser()
+                path = (origin.folder if origin else Path.cwd()) / at_home(value)
                 setattr(options, name, Path(os.path.normpath(path)))
         return options
+
+
+def at_home(path: str | Path) -> Path:
+    """With `~` expanded. `Path.expanduser` raises for a name such as ~notes that is no user's."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def _truths_as_numbers(given: Mapping[str, Any], options: Options) -> list[Fault]:
+    """pydantic would take `clip_norm: true` for 1."""
+    keys = {name: each.alias or name for name, each in type(options).model_fields.items()}
+    return [
+        ((keys[name],), f"should be a number, not {str(bool(value)).lower()}")
+        for name, value in options
+        if type(value) in (int, float) and isinstance(given.get(keys[name]), bool)
+    ]
 
 
 def unknown_keys(given: Mapping[str, Any], names: Iterable[str]) -> list[Fault]:

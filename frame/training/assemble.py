@@ -15,10 +15,13 @@ from frame.config.schema import Recipe, Train
 from frame.contracts.components import Augmentation, Batch, Paced, Progress, Sampler, runs_in_loader
 from frame.contracts.dataset import Dataset, Unreadable
 from frame.contracts.errors import FrameError, suggest
+from frame.contracts.notes import note
 from frame.registry.options import Fault
 from frame.registry.plugins import Registry
 from frame.training.hardware import reseed
+from frame.training.idle import idle_settings
 from frame.training.loading import Order, Reader
+from frame.training.misfits import Shapes, blaming
 from frame.training.objective import Objective
 
 
@@ -67,16 +70,22 @@ class Assembly:
 
 
 def offer(facts: dict[str, Any], shapes: Any, seed: int, registry: Registry) -> dict[str, Any]:
-    return {**facts, "shapes": shapes, "seed": seed, "registry": registry, "restoring": False}
+    own = {"shapes": Shapes(shapes), "seed": seed, "registry": registry, "restoring": False}
+    return {**facts, **own}
 
 
 def assemble(
-    recipe: Recipe, registry: Registry, dataset: Dataset, device: torch.device
+    recipe: Recipe,
+    registry: Registry,
+    dataset: Dataset,
+    device: torch.device,
+    resuming: bool = False,
 ) -> Assembly:
+    """A run that is `resuming` can no longer change its recipe, so an idle setting is let be."""
     rows = _training_rows(dataset)
     readable = _readable(dataset, rows)
     shapes = {key: list(value.shape) for key, value in dataset[readable[0]].items()}
-    offered = offer(dataset.facts, shapes, recipe.seed, registry)
+    offered = offer(dataset.facts, shapes, recipe.seed, registry) | {"resuming": resuming}
     # An evaluator that does not fit the data says so now, and not after the training.
     recipe.evaluator(**offered, dataset=dataset, table=dataset.table, split="train")
     reseed(recipe.seed)
@@ -88,7 +97,7 @@ def assemble(
     parts = Assembly(recipe, registry, dataset, device, shapes, offered, augmentations, model, rows)
 
     losses: dict[str, nn.Module] = {}
-    faults: list[Fault] = []
+    faults: list[Fault] = [] if resuming else list(idle_settings(recipe, registry, dataset))
     if recipe.train.best and "val" not in dataset.splits():
         text = "is chosen on the split 'val', and the data has none; hold one out with data.val=0.2"
         faults.append((("train", "best"), text))
@@ -117,6 +126,8 @@ def assemble(
     parts.objective = Objective(model, losses, wiring).to(device)
     if faults := faults + list(_idle_patterns(parts)):
         raise recipe.error(list(dict.fromkeys(faults)))
+    if unapplied := recipe.unapplied(registry):
+        note(f"The profile's {', '.join(unapplied)} do not apply to the components that you chose.")
     return parts
 
 
@@ -159,11 +170,13 @@ def _probe(parts: Assembly, name: str, stage: Train, rows: list[int]) -> Batch:
     """What a stage's losses could read, from a trial that leaves the model as it was."""
     reader, augment = parts.pipeline(stage)
     order = Order(rows, (parts.recipe.seed,))
-    batch = augment(next(reader.batches([order], parts.device)))
+    with blaming("an augmentation", {}, "Check the keys under `augment`."):
+        batch = augment(next(reader.batches([order], parts.device)))
     for set_progress in progress_setters(parts.model):
         set_progress(Progress(name, 0, 0.0))
     saved = {key: buffer.clone() for key, buffer in parts.model.named_buffers()}
-    outputs = parts.model.train()(batch)
+    with blaming("the model", batch, "Check that `data` and `augment` give what it reads."):
+        outputs = parts.model.train()(batch)
     for key, buffer in parts.model.named_buffers():
         buffer.copy_(saved[key])
     return {**batch, **outputs}

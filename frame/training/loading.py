@@ -16,6 +16,7 @@ from frame.contracts.errors import FrameError
 from frame.contracts.notes import note
 from frame.registry.plugins import Registry
 from frame.training.hardware import reseed
+from frame.training.misfits import blaming
 
 
 class Order(NamedTuple):
@@ -55,7 +56,9 @@ class Reader:
         if samples and order.seed is not None:
             # Training batches keep their size, which several processes must agree on.
             samples = [samples[place % len(samples)] for place in range(len(order.rows))]
-        return (default_collate(samples) if samples else {}), problems
+        advice = "All samples must have the same shapes, also after `augment`."
+        with blaming("stacking a batch", {}, advice):
+            return (default_collate(samples) if samples else {}), problems
 
     def _read_all(self, order: Order) -> list[Batch | Problem]:
         # The model's cores are idle meanwhile. Training mostly reads a cache, which they slow.

@@ -1,6 +1,7 @@
 """A model joined to its weighted losses."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from frame.config.schema import Wiring
 from frame.contracts.components import Batch, Progress
 from frame.training.distributed import whole_batch
+from frame.training.misfits import blaming
 
 
 class Objective(nn.Module):
@@ -31,14 +33,14 @@ class Objective(nn.Module):
         needed = dict.fromkeys(key for name in self._active for key in self._wiring[name].inputs)
         inputs = {key: whole_batch(_full_precision(values[key])) for key in needed}
         with torch.autocast(batch["index"].device.type, enabled=False):
-            terms = {
-                name: self.losses.get_submodule(name)(
-                    *(inputs[key] for key in self._wiring[name].inputs)
-                )
-                for name in self._active
-            }
+            terms = {name: self._term(name, inputs) for name in self._active}
         self._latest = {name: term.detach() for name, term in terms.items()}
         return torch.stack([self._weights[name] * term for name, term in terms.items()]).sum()
+
+    def _term(self, name: str, inputs: Mapping[str, Tensor]) -> Tensor:
+        keys, loss = self._wiring[name].inputs, cast(nn.Module, self.losses._modules[name])
+        with blaming(f"losses.{name}", {k: inputs[k] for k in keys}, "Check its `inputs`."):
+            return loss(*(inputs[key] for key in keys))
 
     def set_progress(self, progress: Progress) -> None:
         for name, each in self._wiring.items():

@@ -17,6 +17,7 @@ from frame.training import distributed
 from frame.training.assemble import Assembly, progress_setters
 from frame.training.hardware import DTYPES, choose_precision, choose_workers, reseed
 from frame.training.loading import Order
+from frame.training.misfits import blaming
 
 
 class StageRunner:
@@ -116,7 +117,10 @@ class StageRunner:
             if name not in self._optimizers:
                 known = suggest(name, self._optimizers)
                 raise FrameError(f"the step needs train.other_optimizers.{name}; {known}")
-            self._update(name, function, batches, losses)
+            # Only now does the model meet a batch of the sampler's size.
+            first = blaming("the first step", batches[0], "Check the size under train.sampler.")
+            with nullcontext() if epoch or number else first:
+                self._update(name, function, batches, losses)
         return losses
 
     def finish(self) -> None:

@@ -84,6 +84,20 @@ def test_a_profile_is_the_same_on_any_machine_and_the_default_is_valid_on_each(n
         assert frame.recipe_changes(here, there) == []
 
 
+def test_show_gives_the_sizes_that_the_data_asks_for(cli, tmp_path):
+    data = photos(tmp_path, any_heading=False)
+    shown = yaml.safe_load(cli("show", "adafreq", "train.device=cpu", "--data", data).out)
+    assert (shown["data"]["size"], shown["train"]["epochs"]) == (224, 6)
+    assert "blocks" not in shown["model"]["backbone"]  # All twelve.
+
+
+def test_a_saved_recipe_keeps_any_trait_and_cannot_be_sized_again(tmp_path):
+    saved = frame.resolve("adafreq") | {"sized_for": {"heading": "side"}}
+    assert frame.resolve(saved) == saved
+    with pytest.raises(frame.FrameError, match=r"sized_for\.heading: no rule asks for it"):
+        frame.resolve(saved, ["sized_for.heading=upright"])
+
+
 def test_a_run_says_what_it_chose_and_its_saved_recipe_is_not_sized_again(tmp_path, monkeypatch):
     recipe = {
         "extends": "baselines/vit",
@@ -96,6 +110,7 @@ def test_a_run_says_what_it_chose_and_its_saved_recipe_is_not_sized_again(tmp_pa
     saved = yaml.safe_load((run.folder / "recipe.yaml").read_text())
     assert saved["losses"]["triplet"]["weight"] == 0.25
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    saved["data"]["path"] = str(data)  # The file holds a stand-in for it.
     assert frame.resolve(run.folder / "recipe.yaml") == saved
 
 
@@ -106,6 +121,10 @@ def test_a_run_says_what_it_chose_and_its_saved_recipe_is_not_sized_again(tmp_pa
         ({"sizing": {"a": {"when": {"samples": {"over": 2}}}}}, "sizing.a: expected"),
         ({"sizing": [1]}, "sizing: expected"),
         ({"sized_for": {"headng": "any"}}, "did you mean 'heading'"),
+        ({"sized_for": {"heading": "side"}}, "value 'side'; choose from any, upright"),
+        ({"sized_for": {"samples": "many"}}, "choose from a number, any"),
+        ({"sized_for": {"device": "gpu"}}, "choose from any, cpu, cuda, mps"),
+        ({"sizing": {"a": {"when": {"device": "gpu"}}}}, "sizing.a.when.device: no device 'gpu'"),
     ],
 )
 def test_a_faulty_rule_is_named(changes, message):

@@ -8,11 +8,12 @@ import numpy as np
 import torch
 from pydantic import AfterValidator
 
-from frame import Batch
+from frame import Batch, FrameError
 from frame_plugins.augmentations.named import Transforms, build, image_keys
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # Or else importing it calls PyPI.
 import albumentations as A
+from albumentations.augmentations.crops.transforms import CropSizeError
 
 
 def _valid(transforms: Transforms) -> Transforms:
@@ -51,11 +52,19 @@ class Albumentations:
                     images[key] = _recolour(transform, image)
                 else:
                     transform.set_random_seed(seed)
-                    images[key] = transform(image=image)["image"]
+                    images[key] = _reshape(transform, image)
         return sample | {
             key: torch.from_numpy(np.atleast_3d(image).transpose(2, 0, 1).copy())
             for key, image in images.items()
         }
+
+
+def _reshape(transform: Any, image: np.ndarray) -> np.ndarray:
+    try:
+        return transform(image=image)["image"]
+    except CropSizeError as error:
+        name = type(transform).__name__
+        raise FrameError(f"{name}: {error}. Crop less, or raise data.size.") from error
 
 
 def _recolour(transform: Any, image: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Models that timm has saved, on Hugging Face or in a local folder."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def source_of(name: str) -> str | None:
     """The name as `hf-hub:ID` or `local-dir:ABSOLUTE PATH`, if it means a repository."""
     if name.startswith(HUB):
         return name
-    folder = Path(name.removeprefix(FOLDER)).expanduser()
+    folder = Path(os.path.expanduser(name.removeprefix(FOLDER)))  # noqa: PTH111 - or ~typo raises
     local = name.startswith(FOLDER) or (folder / "config.json").is_file()
     return f"{FOLDER}{folder.absolute()}" if local else None
 

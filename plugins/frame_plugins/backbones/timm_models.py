@@ -60,6 +60,22 @@ class TimmOptions(Options):
                 raise ValueError(str(error)) from error
         return self
 
+    def idle_options(self) -> dict[str, str]:
+        idle = {}
+        if self.file and self.weights == "random":
+            idle["weights"] = "`file` gives the weights; delete one of them"
+        if not _is_plain_transformer(self.sketch()):
+            asked = [key for key in ("blocks", "frozen", "stride") if getattr(self, key)]
+            asked += ["attention"] * (self.attention != "last")
+            reason = f"{self.name} is no plain transformer; delete it"
+            idle |= dict.fromkeys(asked, reason)
+        return idle
+
+    def sketch(self) -> Any:
+        if self.repository:
+            return _sketch(self.repository.architecture, json.dumps(self.repository.arguments))
+        return _sketch(PUBLISHED.get(self.name, (self.name,))[0], "{}")
+
     def wishes(self) -> dict[str, int]:
         return {"data.size": self.repository.size} if self.repository else {}
 
@@ -83,7 +99,7 @@ def timm_backbone(
     settings: dict[str, Any] = {}
     if repository:
         architecture, settings = repository.architecture, dict(repository.arguments)
-    sketch = _sketch(architecture, json.dumps(settings))
+    sketch = options.sketch()
     settings |= {"num_classes": 0, "in_chans": 3 if channels == 1 else channels}
     if options.drop_path:
         settings["drop_path_rate"] = options.drop_path
@@ -102,7 +118,12 @@ def timm_backbone(
     published = options.weights == "pretrained" and not file
     source = None if restoring else file or (name if published else None)
     state = repository.read() if repository and source == name else None
-    model = create(architecture, source, settings, state)
+    try:
+        model = create(architecture, source, settings, state)
+    except TypeError as error:
+        if "drop_path_rate" not in str(error):
+            raise
+        raise FrameError(f"{name} has no `drop_path`; set it to 0") from error
     if not restoring:
         origin = "random weights" if source is None else f"weights from {file or 'the hub'}"
         origin = "its own weights" if state else origin
@@ -127,7 +148,10 @@ def timm_backbone(
                 f"{name} is no plain transformer, so `blocks`, `frozen` and `stride` do not apply."
             )
         if options.checkpointing:
-            model.set_grad_checkpointing()
+            try:
+                model.set_grad_checkpointing()
+            except (AssertionError, AttributeError) as error:  # How timm says that it has none.
+                raise FrameError(f"{name} has no `checkpointing`; set it to false") from error
         built = Pooled(model, normalise)
     if file or published:
         licence = repository.licence if repository else model.pretrained_cfg.get("license")
