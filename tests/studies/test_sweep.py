@@ -190,6 +190,17 @@ def test_every_fault_is_named_with_its_line_before_anything_trains(sweep):
         ("", ["seed=1"], "--seed"),
         ("grid: {model.level: [1]}", ["model.level=high"], "model.level: this applies to no run"),
         ("", ["--seed", "-1"], "--seed -1"),
+        ("", ["--out", "other"], "--out is given 2 times"),
+        ("overrides: {profiles: {bgi: {model.level: 1}}}", ["--profile=big"], "did you mean 'big'"),
+        ("variants: {a: {model.level: 1}}\ngrid: {model.level: [2]}", [], "`grid` replaces it"),
+        (
+            "variants: {a: {data.path: a.numbers}}",
+            ["--data=a.numbers"],
+            "--data: this applies to no",
+        ),
+        ("", ["--data=a.numbers", "data.path=a.numbers"], "the data is already given"),
+        ("overrides: {data.path: ~nobody-here/a}", [], "no such file or folder"),
+        ("means: {seed: 'test.*'}", [], "study.yaml:2: means.seed"),
         ("", ["--shard", "0/2"], "K from 1 to N"),
         ("", ["--shard", "3/2"], "K from 1 to N"),
         (PAIR, ["--variant", "c"], "has no 'c'"),
@@ -204,6 +215,62 @@ def test_every_fault_is_named_with_its_line_before_anything_trains(sweep):
 def test_a_mistake_gets_a_plain_message(sweep, text, arguments, message):
     done = sweep(text, *arguments)
     assert (done.code, message in done.err) == (2, True), done.err
+
+
+@pytest.mark.parametrize("grid", ["", "\ngrid: {model.wobble: [0.1, 0.2]}"])
+@pytest.mark.parametrize("narrower", [["--variant=b"], ["--seed=1"], ["--variant=b", "--seed=1"]])
+def test_a_part_of_a_finished_study_trains_nothing_and_leaves_its_tables_whole(
+    sweep, grid, narrower
+):
+    def tables():
+        names = ("results.csv", "summary.csv", "table.md", "table.tex", "report.html")
+        return [Path("out", name).read_text("utf-8") for name in names], epochs()
+
+    sweep(PAIR + grid)
+    whole = tables()
+    assert sweep(PAIR + grid, *narrower).code == 0
+    assert tables() == whole
+
+
+def test_variants_and_seeds_that_are_swept_apart_gather_in_one_table(sweep):
+    study = "variants: {a: {}, b: {model.level: 0.6}, never: {}, broken: {recipe: gone.yaml}}"
+    sweep(study, "--variant=b", "--seed=0", "--seed=7")
+    done = sweep(study.replace("{}", "{model.level: 0.1}", 1), "--variant=a")
+    assert done.code == 0 and "Incomplete" not in done.out
+    assert "| a | 1 of 1 |" in done.out and "| b | 2 of 2 |" in done.out
+    assert list(results()["test.score"]) == pytest.approx([0.1, 0.6, 0.6 + 0.01 * 7**2])
+
+
+def test_a_variant_with_other_settings_is_neither_mixed_in_nor_replaces_the_tables(sweep):
+    sweep(PAIR)
+    before = results()
+    done = sweep(PAIR, "--variant=b", "train.epochs=1")
+    assert done.code == 2 and "hold 'a', seed 0" in done.err
+    pd.testing.assert_frame_equal(results(), before)
+    assert sweep(PAIR, "--variant=b", "train.epochs=1", "--overwrite").code == 0
+    assert list(results()["variant"]) == ["b", "b"]
+
+
+def test_a_study_that_gains_a_variant_keeps_the_runs_of_its_grid(sweep):
+    sweep("variants: {a: {}}\ngrid: {model.wobble: [0.1]}")
+    sweep("variants: {a: {}, b: {model.level: 0.6}}\ngrid: {model.wobble: [0.1]}")
+    assert list(results()["status"]) == ["finished"] * 2 and len(epochs()) == 4
+
+
+def test_runs_that_their_data_sizes_are_finished_and_are_not_repeated(sweep):
+    Path("b.numbers").write_text("1 2 3 4 5")
+    rule = "sizing: {many: {when: {samples: {from: 5}}, model: {level: 0.9}}}"
+    Path("toy.yaml").write_text(RECIPE + rule)
+    study = "variants: {a: {}, told: {sized_for.samples: 1}}"
+    for _ in range(2):
+        assert sweep(study, "--data=a.numbers", "--data=b.numbers").code == 0
+        assert list(results()["test.score"]) == [0.5, 0.5, 0.9, 0.5] and len(epochs()) == 8
+
+
+def test_the_data_flag_outranks_the_path_that_the_variants_share(sweep):
+    Path("b.numbers").write_text("5 2 3")
+    sweep("overrides: {data.path: a.numbers}", "--data=b.numbers")
+    assert list(results()["test.x"]) == [5]
 
 
 def test_check_lists_what_is_left_and_trains_nothing(sweep):
@@ -241,7 +308,7 @@ def test_an_input_or_a_runs_report_is_never_replaced(sweep, cli):
     done = sweep("", "data.path=out/results.csv", "data.use=numbers", "--overwrite")
     assert done.code == 2 and "is an input" in done.err
     Path("out/runs/base/seed-0/report.html").write_text("the run's")
-    done = cli(*COMMAND, "--out", "out/runs/base/seed-0", "--overwrite")
+    done = cli(*COMMAND[:2], *COMMAND[4:], "--out", "out/runs/base/seed-0", "--overwrite")
     assert done.code == 2 and "a run's own" in done.err
 
 
@@ -310,7 +377,17 @@ def test_folds_share_a_row_whose_interval_is_over_them_and_not_over_their_seeds(
         ({"a": [1, 2, 3], "b": [2, 3.1, 4]}, "m", "'b'. Its lead is real"),
         ({"a": [1, 2, 3], "b": [2, 3.1, 4]}, "top_error", "'a'. Its lead is real"),
         # The runner-up is beaten on every seed, and the last one is not.
-        ({"a": [1, 2, 3], "b": [2, 3.1, 4], "c": [5, 0, 0]}, "m", "may be chance: against 'c'"),
+        (
+            {"a": [1, 2, 3], "b": [2, 3.1, 4], "c": [5, 0, 0]},
+            "m",
+            "chance: against 'a', the runner",
+        ),
+        ({"a": [1, 2, 3], "b": [2, 3.1, 4], "c": [5, 0, 0]}, "m", "doubt is over 'c': +1.3667"),
+        (
+            {"a": [1, 2, 3], "b": [2, 3.1, 4], "c": [9, 0, 9]},
+            "top_error",
+            "against 'b', the runner-up, it is -1.0333",
+        ),
         ({"a": [1], "b": [2]}, "m", "'b'. Whether its lead is real is unknown"),
         ({"a": [1, 2], "b": [2, 1]}, "m", "No variant leads"),
     ],

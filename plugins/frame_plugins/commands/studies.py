@@ -15,13 +15,16 @@ def sweep(
     data: Annotated[
         list[Path] | None, typer.Option(help="A folder or file of data. Repeat for a table each.")
     ] = None,
-    profile: Annotated[str | None, typer.Option(help="A profile: smoke, paper, ...")] = None,
+    profiles: Annotated[
+        list[str] | None,
+        typer.Option("--profile", help="A profile: smoke, paper, ... Repeat for more."),
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="The folder for the runs and tables.")] = None,
     seeds: Annotated[
         list[int] | None, typer.Option("--seed", help="In place of the study's. Repeat for more.")
     ] = None,
     only: Annotated[
-        list[str] | None, typer.Option("--variant", help="Only this variant. Repeat for more.")
+        list[str] | None, typer.Option("--variant", help="Train only this one. Repeat for more.")
     ] = None,
     check: Annotated[
         bool, typer.Option("--check", help="Validate and list the runs; train nothing.")
@@ -41,6 +44,7 @@ def sweep(
 
     if out is None and not check:
         raise frame.FrameError("give --out a folder for the runs and tables, or add --check")
+    profile = ",".join(profiles or ()) or None
     work = Sweep(
         study, overrides or [], data, profile, seeds or [], only or [], shard, plugins or []
     )

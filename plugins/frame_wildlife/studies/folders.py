@@ -84,6 +84,17 @@ class StudyFolder:
                 frame.note(f"{trial} failed: {error if plain else traceback.format_exc()}")
                 self.fail(trial, str(error) if plain else f"{type(error).__name__}: {error}")
 
+    def tabulated(self) -> set[tuple[str, int]]:
+        """The label and seed of each finished run in the folder's tables."""
+        try:
+            rows = pd.read_csv(self.out / "results.csv", dtype=str, keep_default_na=False)
+            rows = rows[rows["status"] == "finished"]
+            return set(
+                zip(map(frame.unguard, rows["variant"]), map(int, rows["seed"]), strict=True)
+            )
+        except (OSError, ValueError, KeyError):
+            return set()
+
     def fail(self, trial: Trial, reason: str) -> None:
         frame.write_text(self._failure(trial), reason)
 
@@ -107,16 +118,17 @@ class StudyFolder:
     def _failure(self, trial: Trial) -> Path:
         return self.out / ".sweep" / f"{_digest(json.dumps([str(trial), trial.resolved]))}.failed"
 
-    def _first_choice(self, trial: Trial) -> Path:
-        names = (trial.data_name, trial.label, trial.fold and f"fold {trial.fold}")
+    def _first_choice(self, trial: Trial, label: str = "") -> Path:
+        names = (trial.data_name, label or trial.label, trial.fold and f"fold {trial.fold}")
         return self.out.joinpath("runs", *map(_slug, filter(None, names)), f"seed-{trial.seed}")
 
     def _holder(self, trial: Trial, finished: bool = False) -> Path | None:
         """The folder with this recipe's run, on this data and with these plugins."""
-        first = self._first_choice(trial)
-        for folder in sorted([first, *first.parent.glob(f"{first.name}-v*")]):
-            if (_is_finished(folder, trial) or not finished) and self._holds(folder, trial):
-                return folder
+        for label in dict.fromkeys([trial.label, trial.label_alone]):  # A study may have grown.
+            first = self._first_choice(trial, label)
+            for folder in sorted([first, *first.parent.glob(f"{first.name}-v*")]):
+                if (_is_finished(folder, trial) or not finished) and self._holds(folder, trial):
+                    return folder
         return None
 
     def _holds(self, folder: Path, trial: Trial) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from io import StringIO
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ import frame
 from frame_wildlife.studies.folders import StudyFolder, data_key
 from frame_wildlife.studies.study import read_study
 from frame_wildlife.studies.summary import Results
-from frame_wildlife.studies.trials import Trial, plan
+from frame_wildlife.studies.trials import Trial, plan, plan_valid
 from frame_wildlife.studies.workers import in_parallel
 
 Paths = str | Path | Sequence[str | Path] | None
@@ -68,9 +69,11 @@ class Sweep:
         self.shard, self.shards = _parse_shard("1/1" if shard is None else shard)
         self.plugins = list(frame.Registry(plugins).sources)
         names = [variants] if isinstance(variants, str) else variants
-        self.study = read_study(study).narrowed([int(seed) for seed in seeds], names)
+        self._whole = read_study(study)
+        self.study = self._whole.narrowed([int(seed) for seed in seeds], names)
         paths = [Path(each) for each in ([data] if isinstance(data, str | Path) else data or ())]
-        self.trials = plan(self.study, overrides, paths, profile, self.plugins)
+        self._asked = (overrides, paths, profile, self.plugins)
+        self.trials = plan(self.study, *self._asked)
         self.own = self.trials[self.shard - 1 :: self.shards]
 
     def check(self, out: str | Path | None = None) -> dict[str, bool]:
@@ -105,12 +108,14 @@ class Sweep:
             for trial in trials:
                 folder.outcome(trial)  # Judged while its data is open.
         check_outputs(folder.out, inputs, overwrite)
+        shown = self._with_earlier(folder, overwrite)
+        study = replace(self.study, seeds=list(dict.fromkeys(trial.seed for trial in shown)))
 
         def publish(afresh: bool = False) -> Results:
             with folder.lock("tables"):
-                order = (trial for trials in _by_data(self.trials) for trial in trials)
+                order = (trial for trials in _by_data(shown) for trial in trials)
                 found = {str(trial): folder.outcome(trial, afresh) for trial in order}
-                results = Results(self.study, [found[str(t)] for t in self.trials], simulated)
+                results = Results(study, [found[str(t)] for t in shown], simulated)
                 write_outputs(results, folder.out)
             return results
 
@@ -132,10 +137,36 @@ class Sweep:
             with closing(ended):
                 for number, _ in enumerate(ended, 1):
                     results = publish(afresh=number == len(left))
-        own = results.outcomes[self.shard - 1 :: self.shards]
+        names = set(map(str, self.own))
+        own = [outcome for outcome in results.outcomes if str(outcome.trial) in names]
         return Swept(
             _as_saved(results.runs()), markdown(results), sum(o.status != "finished" for o in own)
         )
+
+    def _with_earlier(self, folder: StudyFolder, overwrite: bool) -> list[Trial]:
+        """The trials for the tables: these, and those of the rest of the study that have ended."""
+        if self.study == self._whole or not (folder.out / "runs").is_dir():
+            return self.trials
+        tabulated = folder.tabulated()
+        seeds = [*self._whole.seeds, *sorted(seed for _, seed in tabulated), *self.study.seeds]
+        every = plan_valid(replace(self._whole, seeds=list(dict.fromkeys(seeds))), *self._asked)
+        kept = set(map(str, self.trials))
+        for trial in (each for trials in _by_data(every) for each in trials):
+            with suppress(frame.FrameError):  # Its data may be gone.
+                if folder.outcome(trial).status != "waiting":
+                    kept.add(str(trial))
+        shown = [trial for trial in every if str(trial) in kept]
+        lost = tabulated - {(trial.label, trial.seed) for trial in shown}
+        # A variant that has been taken out of the study is no loss.
+        names = {each.name for each in self._whole.variants} | {each.label for each in every}
+        for label, seed in sorted(lost) if not overwrite else ():
+            if any(f"{label}, ".startswith(f"{name}, ") for name in names):
+                raise frame.FrameError(
+                    f"the tables in {folder.out} hold '{label}', seed {seed}, which had another"
+                    " recipe, data or plugin than this command gives it, and so would be left out."
+                    " Sweep the whole study, give --out another folder, or add --overwrite."
+                )
+        return shown if len(shown) > len(self.trials) else self.trials
 
 
 def _in_turn(folder: StudyFolder, trials: list[Trial], nproc: int) -> Generator[Trial, None, None]:

@@ -1,6 +1,7 @@
 """Reading a study: its variants, grid and seeds, each setting with the place that it came from."""
 
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,9 @@ import frame
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 Name = Annotated[str, Field(min_length=1)]
 FOLD = "data.fold"
+FACTS = ("parameters", "seconds", "status", "folder", "error")
+"""The columns of results.csv that follow a run's scores."""
+LOWER_IS_BETTER = ["*error*", "*loss*"]
 
 
 class _Keys(frame.Options):
@@ -28,7 +32,7 @@ class _Keys(frame.Options):
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
     metrics: list[Name] = Field(default=[])
     means: dict[Name, Name] = Field(default={})
-    lower_is_better: list[Name] = Field(default=["*error*", "*loss*"])
+    lower_is_better: list[Name] = Field(default=LOWER_IS_BETTER)
 
 
 class Setting(NamedTuple):
@@ -58,6 +62,8 @@ class Study:
     metrics: list[str]
     means: dict[str, str]
     lower_is_better: list[str]
+    several: bool
+    """Whether it has several variants, however it is narrowed."""
 
     @property
     def source(self) -> str:
@@ -113,10 +119,20 @@ def read_study(study: str | Path | Mapping[str, Any]) -> Study:
         grid[key] = [_setting(folder, key, value, place) for value in values]
         if len(set(grid[key])) < len(values):
             raise frame.FrameError(f"{place}: grid.{key}: a value is listed twice")
+    for setting in (each for variant in variants for each in variant.settings):
+        # Maps merge, and null clears the way for one, so those may still have an effect.
+        values = [setting, *grid.get(setting.key, ())]
+        if values[1:] and not any(each.text.startswith(("{", "null")) for each in values):
+            raise frame.FrameError(
+                f"{setting.place}: {setting.key}: this applies to no run, since `grid` replaces it"
+            )
+    for name in keys.means.keys() & {"variant", "seed", "data_set", "warning", *FACTS, *grid}:
+        place = _place(source["means"], name)
+        raise frame.FrameError(f"{place}: means.{name}: the results have such a column; rename it")
     shared = _settings(folder, source.get("overrides"))
     title = keys.title or (file.stem if file else "Study")
     scoring = (keys.metrics, keys.means, keys.lower_is_better)
-    return Study(file, title, keys.seeds, shared, variants, grid, *scoring)
+    return Study(file, title, keys.seeds, shared, variants, grid, *scoring, len(variants) > 1)
 
 
 def as_text(value: Any) -> str:
@@ -164,7 +180,7 @@ def _setting(folder: Path, key: str, value: Any, place: str) -> Setting:
     if "=" in key:
         raise frame.FrameError(f"{place}: '{key}': write `key: value` in a study")
     if key == "data.path" and isinstance(value, str):
-        value = str(folder / Path(value).expanduser())
+        value = str(folder / os.path.expanduser(value))  # noqa: PTH111 - Path's would raise for ~typo
     return Setting(key, as_text(value), place)
 
 

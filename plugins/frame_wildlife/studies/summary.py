@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 import frame
-from frame_wildlife.studies.study import FOLD, Study
+from frame_wildlife.studies.study import FACTS, FOLD, LOWER_IS_BETTER, Study
 from frame_wildlife.studies.trials import Trial
 
 SIMULATED = "Simulated data: these scores say nothing about real animals or places."
@@ -51,6 +51,7 @@ class Row:
     """One line of a table: the seeds and folds of one variant at one point of the grid."""
 
     trial: Trial
+    planned: int = 0
     finished: list[Outcome] = field(default_factory=list)
     scores: dict[str, dict[tuple[str, int], float]] = field(default_factory=dict)
     """By metric, and then by fold and seed."""
@@ -84,6 +85,7 @@ class Results:
         for outcome in outcomes:
             trial = outcome.trial
             row = tables.setdefault(trial.data_name, {}).setdefault(trial.label, Row(trial))
+            row.planned += 1
             row.finished += [outcome] * (outcome.status == "finished")
             for metric, value in self._metrics(outcome).items():
                 row.scores.setdefault(metric, {})[trial.fold, trial.seed] = value
@@ -120,13 +122,15 @@ class Results:
             return (
                 f"{found} Whether its lead is real is unknown: that takes two {self.unit}s or more."
             )
-        gap, rival = min(gaps, key=lambda each: min(sign * each[0].low, sign * each[0].high))
-        verdict = "is real" if min(sign * gap.low, sign * gap.high) > 0 else "may be chance"
-        return (
-            f"{found} Its lead {verdict}: against '{rival.trial.label}', the closest, it is"
-            f" {gap.mean:+.4f}, with a 95% interval over {self.unit}s from {gap.low:+.4f} to"
-            f" {gap.high:+.4f}."
-        )
+        gaps.sort(key=lambda each: -sign * each[1].score(metric).mean)
+        doubts = [(gap, row) for gap, row in gaps if min(sign * gap.low, sign * gap.high) <= 0]
+        (gap, second), verdict = gaps[0], "may be chance" if doubts else "is real"
+        text = f"{found} Its lead {verdict}: against '{second.trial.label}', the runner-up, it is"
+        text += f" {self._in_words(gap)}."
+        for gap, row in doubts[:1]:
+            if row is not second:
+                text += f" The doubt is over '{row.trial.label}': {self._in_words(gap)}."
+        return text
 
     def warnings(self) -> list[str]:
         """Why these figures are no results, for every form of the table."""
@@ -138,7 +142,8 @@ class Results:
         lines = [f"Failed: {each.trial}: {each.error}" for each in self.failed]
         if self.waiting:
             lines.append(f"Incomplete: {self.waiting} of {len(self.outcomes)} runs are to come.")
-        for pattern in [*self.study.metrics, *self.study.means.values()]:
+        lower = [each for each in self.study.lower_is_better if each not in LOWER_IS_BETTER]
+        for pattern in [*self.study.metrics, *self.study.means.values(), *lower]:
             if self.metrics and not any(_matches(metric, pattern) for metric in self.metrics):
                 lines.append(f"No run has '{pattern}'; {frame.suggest(pattern, self.metrics)}")
         return lines
@@ -149,7 +154,7 @@ class Results:
             {
                 **_names(each.trial),
                 **self._metrics(each),
-                **{key: getattr(each, key) for key in _FACTS},
+                **{key: getattr(each, key) for key in FACTS},
                 "seed": each.trial.seed,
                 "warning": " ".join(self.warnings()),
             }
@@ -158,7 +163,7 @@ class Results:
         ]
         names = list(_names(self.outcomes[0].trial))
         warning = ["warning"] * bool(self.warnings())
-        columns = ["variant", "seed", *self.metrics, *names[1:], *_FACTS, *warning]
+        columns = ["variant", "seed", *self.metrics, *names[1:], *FACTS, *warning]
         return pd.DataFrame(rows, columns=columns).astype({"parameters": "Int64"})
 
     def summary(self) -> pd.DataFrame:
@@ -180,6 +185,12 @@ class Results:
                     lines.append([*map(_names(row.trial).get, names), metric, *numbers, *rest])
         return pd.DataFrame(lines, columns=[*names, "metric", *statistics, *others])
 
+    def _in_words(self, gap: Estimate) -> str:
+        return (
+            f"{gap.mean:+.4f}, with a 95% interval over {self.unit}s from {gap.low:+.4f} to"
+            f" {gap.high:+.4f}"
+        )
+
     def _sign(self, metric: str) -> int:
         return -1 if any(_matches(metric, each) for each in self.study.lower_is_better) else 1
 
@@ -189,9 +200,6 @@ class Results:
             if values := [v for metric, v in outcome.metrics.items() if _matches(metric, pattern)]:
                 metrics[name] = fmean(values)
         return metrics
-
-
-_FACTS = ("parameters", "seconds", "status", "folder", "error")
 
 
 def _replicates(scores: Mapping[tuple[str, int], float]) -> list[float]:

@@ -29,7 +29,6 @@ def tables(results: Results) -> Iterator[Table]:
     shown, unit = results.shown, results.unit
     for data_name, rows in results.tables.items():
         where = f" on {data_name}" if data_name else ""
-        runs = len(results.outcomes) // len(results.tables) // len(rows)
         best = {metric: results.best(rows, metric) for metric in shown}
         folds = unit == "fold"
         yield Table(
@@ -38,7 +37,7 @@ def tables(results: Results) -> Iterator[Table]:
             [
                 [
                     Cell(row.trial.label),
-                    Cell(f"{len(row.finished)} of {runs}"),
+                    Cell(f"{len(row.finished)} of {row.planned}"),
                     *(Cell(_spread(row.score(m), folds), row in best[m]) for m in shown),
                     *map(Cell, _costs(row)),
                 ]

@@ -4,7 +4,6 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
@@ -16,6 +15,8 @@ from frame_wildlife.studies.study import FOLD, Setting, Study, Variant, as_text
 
 COMMAND_LINE = "command line"
 MAX_RUNS = 10_000
+PATH = "data.path"
+_DATA_FLAG = Setting("--data", "", COMMAND_LINE)
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ class Trial:
     def fold(self) -> str:
         return self.point.get(FOLD, "")
 
+    @property
+    def label_alone(self) -> str:
+        """Its label where the study has no other variant."""
+        return ", ".join(_swept(self.point)) or self.label
+
     def __str__(self) -> str:
         where = f"{self.data_name and ' on '}{self.data_name}{self.fold and ', fold '}{self.fold}"
         return f"{self.label}{where}, seed {self.seed}"
@@ -58,35 +64,9 @@ def plan(
 
     Seeds are outermost, so that a sweep stopped early has whole pairs to compare.
     """
-    axes: list[Any] = [_named(data).items(), study.variants, *study.grid.values()]
-    _require_few(study, len(study.seeds) * math.prod(map(len, axes)))
-    typed, profiles = list(_typed(overrides)), [None, *(profile or "").split(",")]
-    trials, faults, applied = [], dict[str, str](), dict[Setting, int].fromkeys(typed, 0)
-    traits: dict[str, Any] = {}
-    for (data_name, path), variant, *point in product(*axes):
-        shared, own = (
-            [s for name in profiles for s in settings if s.profile == name]
-            for settings in (study.shared, variant.settings)
-        )
-        settings = [*shared, *typed, *own, *point]
-        texts = [f"{s.key}={s.text}" for s in settings]
-        values = {s.key: _shown(s) for s in point}
-        swept = [f"{key}={value}" for key, value in values.items() if key != FOLD]
-        label = ", ".join([variant.name] * (len(study.variants) > 1 or not swept) + swept)
-        resolve = partial(
-            frame.resolve, variant.recipe, data=path, profile=profile, plugins=plugins
-        )
-        try:
-            texts, resolved = _sized(resolve, texts, traits)
-        except frame.FrameError as error:
-            for line in _located(error, settings, variant):
-                faults.setdefault(line, label)
-            continue
-        trials.append(Trial(variant, label, values, 0, path, data_name, profile, texts, resolved))
-        for setting in applied:
-            applied[setting] += _applies(setting, [*own, *point], resolved)
-    if faults:
-        lines = (f"{line} (in the variant '{label}')" for line, label in faults.items())
+    trials, faults, applied = _attempt(study, overrides, data, profile, plugins)
+    lines = [f"{line} (in the variant '{label}')" for line, label in faults.items()]
+    if lines := lines or list(_unknown_profiles(study, plugins) if profile else ()):
         raise frame.FrameError("\n".join(lines))
     for setting, count in applied.items():
         if not count:
@@ -101,19 +81,91 @@ def plan(
     return [trial.seeded(seed) for seed in study.seeds for trial in trials]
 
 
+def plan_valid(
+    study: Study,
+    overrides: frame.Overrides,
+    data: Sequence[Path],
+    profile: str | None,
+    plugins: frame.Plugins,
+) -> list[Trial]:
+    """As `plan`, but a variant that has a fault is left out."""
+    trials, _, _ = _attempt(study, overrides, data, profile, plugins)
+    return [trial.seeded(seed) for seed in study.seeds for trial in trials]
+
+
+def _attempt(
+    study: Study,
+    overrides: frame.Overrides,
+    data: Sequence[Path],
+    profile: str | None,
+    plugins: frame.Plugins,
+) -> tuple[list[Trial], dict[str, str], dict[Setting, int]]:
+    """The trials of one seed, each fault's variant, and how many trials each override reaches."""
+    axes: list[Any] = [_named(data).items(), study.variants, *study.grid.values()]
+    _require_few(study, len(study.seeds) * math.prod(map(len, axes)))
+    typed, profiles = list(_typed(overrides)), [None, *(profile or "").split(",")]
+    trials, faults, applied = [], dict[str, str](), dict[Setting, int].fromkeys(typed, 0)
+    measured: dict[str, dict[str, Any]] = {}
+    for (data_name, path), variant, *point in product(*axes):
+        shared, own = (
+            [s for name in profiles for s in settings if s.profile == name]
+            for settings in (study.shared, variant.settings)
+        )
+        shared = [s for s in shared if not (path and s.key == PATH)]  # --data outranks it.
+        settings = [*shared, *typed, *own, *point]
+        texts = [f"{s.key}={s.text}" for s in settings]
+        if path:
+            set_here = frame.override_keys([f"{s.key}={s.text}" for s in (*shared, *own, *point)])
+            path = None if PATH in set_here else path
+            applied[_DATA_FLAG] = applied.get(_DATA_FLAG, 0) + bool(path)
+        values = {s.key: _shown(s) for s in point}
+        swept = _swept(values)
+        label = ", ".join([variant.name] * (study.several or not swept) + swept)
+        resolve = partial(
+            frame.resolve, variant.recipe, texts, data=path, profile=profile, plugins=plugins
+        )
+        try:
+            resolved = _sized(resolve, measured)
+        except frame.FrameError as error:
+            for line in _located(error, settings, variant):
+                faults.setdefault(line, label)
+            continue
+        trials.append(Trial(variant, label, values, 0, path, data_name, profile, texts, resolved))
+        for setting in dict.fromkeys(typed):
+            applied[setting] += _applies(setting, [*own, *point], resolved)
+    return trials, faults, applied
+
+
 def _sized(
-    resolve: Callable[..., dict[str, Any]], texts: list[str], traits: dict[str, Any]
-) -> tuple[list[str], dict[str, Any]]:
-    """The overrides, with the data's traits, and their recipe. Each data set is measured once."""
-    resolved = resolve(texts)
-    if None in resolved.get("sized_for", {}).values():
-        key = json.dumps([resolved["data"], resolved["sized_for"]])
-        with suppress(frame.FrameError):  # Data that cannot be read fails only its own trials.
-            if key not in traits:
-                traits[key] = resolve(texts, sized=True)["sized_for"]
-            texts = [*texts, f"sized_for={json.dumps(traits[key])}"]
-            resolved = resolve(texts)
-    return texts, resolved
+    resolve: Callable[..., dict[str, Any]], measured: dict[str, dict[str, Any]]
+) -> dict[str, Any]:
+    """The recipe as a run will size it. Each data set is measured once, into `measured`."""
+    plain = resolve()
+    if "sized_for" not in plain:
+        return plain
+    traits = measured.setdefault(json.dumps(plain["data"]), {})
+    try:
+        sized = resolve(sized=True, traits=traits)
+    except frame.FrameError:  # Data that cannot be read is reported when it is opened to train.
+        return plain
+    traits |= {k: v for k, v in sized["sized_for"].items() if k not in plain["sized_for"]}
+    return sized
+
+
+def _unknown_profiles(study: Study, plugins: frame.Plugins) -> Iterator[str]:
+    """A study's settings for a profile that its recipes lack could never apply."""
+    groups = [(study.shared, study.variants), *((v.settings, [v]) for v in study.variants)]
+    for settings, variants in groups:
+        for name, setting in {s.profile: s for s in settings if s.profile}.items():
+            for variant in variants:
+                try:
+                    frame.resolve(variant.recipe, profile=name, plugins=plugins)
+                except frame.FrameError as error:
+                    if hint := str(error).partition(f"no profile '{name}'")[2]:
+                        continue
+                break
+            else:
+                yield f"{setting.place}: profiles: no profile '{name}'{hint}"
 
 
 def _require_few(study: Study, runs: int) -> None:
@@ -157,6 +209,10 @@ def _named(data: Sequence[Path]) -> dict[str, Path | None]:
         return {"": next(iter(data), None)}
     common = os.path.commonpath([path.parent for path in paths])
     return {path.relative_to(common).as_posix(): path for path in paths}
+
+
+def _swept(point: Mapping[str, str]) -> list[str]:
+    return [f"{key}={value}" for key, value in point.items() if key != FOLD]
 
 
 def _shown(setting: Setting) -> str:
