@@ -24,6 +24,7 @@ def installed(tmp_path_factory, pip_install):
     root = tmp_path_factory.mktemp("packages")
     for kind in KINDS:
         write_plugin(root / f"frame-my-{kind}", kind)
+    write_plugin(root / "frame-several", ["loss", "selector", "dataset"])
     shutil.copytree(EXAMPLE, root / EXAMPLE.name)
     # The generated packages differ only in their modules, and that of a dataset also holds data.
     built = {root / EXAMPLE.name, root / "frame-my-dataset"}
@@ -57,6 +58,8 @@ def test_each_package_passes_its_own_tests_which_train_its_recipe(installed):
         each for file in root.glob("runs/**/metrics.json") for each in components_of(file.parent)
     }
     assert {(kind, f"my_{kind}", f"frame-my-{kind}") for kind in KINDS} <= trained
+    several = {kind for kind, _, plugin in trained if plugin == "frame-several"}
+    assert several == {"loss", "selector", "dataset"}
     assert {kind for kind, _, plugin in trained if plugin == "frame-edges"} == CORE_KINDS
 
 
@@ -106,7 +109,14 @@ def test_an_outside_dataset_takes_at_most_30_lines(reader):
 
 def test_generated_code_passes_the_linter(installed):
     lint = [sys.executable, "-m", "ruff", "check", "--isolated", "--line-length=100"]
-    subprocess.run([*lint, "--select=E,F", *installed[0].glob("frame-my-*")], check=True)
+    generated = [*installed[0].glob("frame-my-*"), installed[0] / "frame-several"]
+    subprocess.run([*lint, "--select=E,F", *generated], check=True)
+
+
+def test_the_command_writes_each_kind_that_it_is_given(cli, tmp_path):
+    assert cli("new-plugin", tmp_path / "x", "--kind=selector", "--kind=loss").code == 0
+    written = {file.name for file in (tmp_path / "x" / "src" / "x").iterdir()}
+    assert written == {"__init__.py", "selector.py", "x.yaml", "loss.py", "x_loss.yaml"}
 
 
 @pytest.mark.parametrize(

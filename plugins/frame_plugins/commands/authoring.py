@@ -8,13 +8,20 @@ import typer
 
 def new_plugin(
     folder: Annotated[Path, typer.Argument(metavar="NAME", help="Such as frame-stripes.")],
-    kind: Annotated[str, typer.Option(help="Any kind of component in `frame list`.")] = "selector",
+    kinds: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--kind", help="A kind in `frame list`; by default selector. Repeat for more."
+        ),
+    ] = None,
 ) -> None:
-    """Write a plugin package, with a working component, a recipe and tests."""
+    """Write a plugin package, with a working component, a recipe and tests for each kind."""
     from frame_wildlife.authoring import write_plugin
 
-    name, file = write_plugin(folder, kind)
-    print(f"Wrote the {kind} '{name}' in {file}. Next:")
+    kinds = list(dict.fromkeys(kinds or ["selector"]))
+    name, file = write_plugin(folder, kinds)
+    written = (f"Wrote the {kind} '{name}' in {file.with_stem(kind)}." for kind in kinds)
+    print("\n".join(written), "Next:")
     print(f"  cd {folder}\n  pip install -e '.[test]'\n  pytest")
     print(f"  frame run {name} --profile smoke")
 

@@ -3,6 +3,7 @@
 import json
 import keyword
 import re
+from collections.abc import Mapping, Sequence
 from importlib import metadata, util
 from pathlib import Path
 
@@ -12,36 +13,41 @@ TEMPLATES = Path(__file__).with_name("templates")
 KINDS = sorted(file.name.partition(".")[0] for file in TEMPLATES.glob("*.yaml.jinja"))
 
 
-def write_plugin(folder: str | Path, kind: str) -> tuple[str, Path]:
-    """Write the package, and give its component's name and file."""
+def write_plugin(folder: str | Path, kind: str | Sequence[str]) -> tuple[str, Path]:
+    """Write a package with a component of each kind, and give their name and the first's file.
+
+    The first kind's recipe has that name too, and each other's is NAME_KIND.
+    """
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     folder, registry = Path(folder), frame.Registry()
-    if kind not in KINDS:
-        raise frame.FrameError(f"--kind: no template for '{kind}'; {frame.suggest(kind, KINDS)}")
+    kinds = list(dict.fromkeys([kind] if isinstance(kind, str) else kind))
+    for each in kinds or [""]:
+        if each not in KINDS:
+            hint = frame.suggest(each, KINDS)
+            raise frame.FrameError(f"--kind: no template for '{each}'; {hint}")
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise frame.FrameError(f"{folder} already exists; choose another name")
     module = folder.name.replace("-", "_").lower()
     name = module.removeprefix("frame_")
-    _require_usable(folder.name, module, name, kind, registry)
+    recipes = {each: name if each == kinds[0] else f"{name}_{each}" for each in kinds}
+    _require_usable(folder.name, module, name, recipes, registry)
 
     package = folder / "src" / module
-    files = {
-        "pyproject.toml": folder / "pyproject.toml",
-        "README.md": folder / "README.md",
-        "gitignore": folder / ".gitignore",
-        "hooks.py": package / "__init__.py",
-        f"{kind}.py": package / f"{kind}.py",
-        f"{kind}.yaml": package / f"{name}.yaml",
-        "test.py": folder / "tests" / f"test_{module}.py",
-    }
+    parts = [
+        {
+            "kind": each,
+            "Class": f"{name.title().replace('_', '')}{each.title()}",
+            "hook": registry.kinds[each],
+            "recipe": recipes[each],
+        }
+        for each in kinds
+    ]
     words = {
         "distribution": folder.name,
         "module": module,
         "name": name,
-        "Class": f"{name.title().replace('_', '')}{kind.title()}",
-        "kind": kind,
-        "hook": registry.kinds[kind],
+        "parts": parts,
         "frame_version": metadata.version("frame-wildlife"),
     }
     templates = Environment(
@@ -50,15 +56,25 @@ def write_plugin(folder: str | Path, kind: str) -> tuple[str, Path]:
         keep_trailing_newline=True,
         trim_blocks=True,
     )
-    for template, path in files.items():
-        frame.write_text(path, templates.get_template(f"{template}.jinja").render(words))
-    if kind == "dataset":
+
+    def write(template: str, path: Path, **own: str) -> None:
+        frame.write_text(path, templates.get_template(f"{template}.jinja").render(words, **own))
+
+    write("pyproject.toml", folder / "pyproject.toml")
+    write("README.md", folder / "README.md")
+    write("gitignore", folder / ".gitignore")
+    write("hooks.py", package / "__init__.py")
+    write("test.py", folder / "tests" / f"test_{module}.py")
+    for part in parts:
+        write(f"{part['kind']}.py", package / f"{part['kind']}.py", **part)
+        write(f"{part['kind']}.yaml", package / f"{part['recipe']}.yaml", **part)
+    if "dataset" in kinds:
         _write_sample(package / "sample", f"{name}.json")
-    return name, package / f"{kind}.py"
+    return name, package / f"{kinds[0]}.py"
 
 
 def _require_usable(
-    distribution: str, module: str, name: str, kind: str, registry: frame.Registry
+    distribution: str, module: str, name: str, recipes: Mapping[str, str], registry: frame.Registry
 ) -> None:
     well_formed = re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", distribution)
     if not well_formed or not name[0].isalpha() or keyword.iskeyword(module):
@@ -69,11 +85,13 @@ def _require_usable(
     spec = util.find_spec(module)
     if (spec and spec.origin) or any(metadata.distributions(name=distribution)):
         raise frame.FrameError(f"a package called {module} is installed; choose another name")
-    for entry in (*registry.entries(kind), *registry.entries("recipe")):
-        if entry.name == name:
-            raise frame.FrameError(
-                f"{entry.plugin.name} already offers the {entry.kind} '{name}'; choose another name"
-            )
+    taken = [entry for kind in recipes for entry in registry.entries(kind) if entry.name == name]
+    taken += [entry for entry in registry.entries("recipe") if entry.name in recipes.values()]
+    for entry in taken:
+        raise frame.FrameError(
+            f"{entry.plugin.name} already offers the {entry.kind} '{entry.name}'; choose another"
+            " name"
+        )
 
 
 def _write_sample(folder: Path, index: str) -> None:
