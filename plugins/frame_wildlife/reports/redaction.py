@@ -14,7 +14,10 @@ PATH, POSITION = "[path]", "[position]"
 _KNOWN = "\0"
 """Stands for a known folder, whose name may hold any of the signs that end an unknown one."""
 _BEFORE = r"""(?<![^\s=:'"`(\[{,])"""
-_ROOT = r"/(?=[^/\s][^/\n]*/)|~[/\\]|\.\.[/\\]|[A-Za-z]:[/\\](?!/)|\\\\(?=\w)|file:/"
+_ROOT = (
+    r"/(?=[^/\s][^/\n]*/)|~[/\\]|[A-Za-z]:[/\\](?!/)|\\\\(?=\w)|file:/"
+    r"|\.\.[/\\](?=[^\n]*\w\.[A-Za-z])"  # A table may reach its photos from outside their folder.
+)
 _TO_FILE = r"""[^\n]*?(?<=[/\\])(?P<name>[^/\\\s]+\.[A-Za-z]\w*)(?=\.?(?:$|[\s,;:'"`)\]}]))"""
 _TO_FOLDER = r"""(?:[^\n]*[/\\])?[^\n,;:'"`()\]}]*"""
 _PATH = re.compile(rf"(?:{_KNOWN}[/\\]|{_BEFORE}(?:{_ROOT}))(?:{_TO_FILE}|{_TO_FOLDER})", re.M)
