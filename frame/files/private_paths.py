@@ -86,13 +86,10 @@ def read_paths(folder: Path) -> Paths:
     return paths
 
 
-def is_saved_recipe(file: Path) -> bool:
-    return file.name == RECIPE and is_run_folder(file.parent)
-
-
 def read_recipe_file(file: Path) -> dict[str, Any]:
     """As `read_yaml`, but the recipe that a run saved gets its paths back."""
-    return restore(read_yaml(file), file.parent) if is_saved_recipe(file) else read_yaml(file)
+    is_saved = file.name == RECIPE and is_run_folder(file.parent)
+    return restore(read_yaml(file), file.parent) if is_saved else read_yaml(file)
 
 
 def _start_of_path(text: str, relative: bool) -> int | None:

@@ -15,7 +15,6 @@ from frame.contracts.errors import FrameError
 from frame.contracts.notes import keeping_notes, note
 from frame.contracts.progress import watched
 from frame.files import run_files as names
-from frame.files.private_paths import is_saved_recipe, read_recipe_file
 from frame.files.tables import write_table
 from frame.files.tensors import save_tensors
 from frame.files.writing import write_json, write_text
@@ -49,8 +48,6 @@ def run(
     `overrides` is a list of "key=value", or a map from dotted keys to values.
     """
     registry = Registry(plugins)
-    if isinstance(recipe, str | Path) and is_saved_recipe(Path(recipe)):
-        recipe = read_recipe_file(Path(recipe))
     asked = (registry, recipe, overrides, profile, data)
     settings, traits = load_recipe(*asked), None
     folder = files.choose(settings.name, out, resume)
