@@ -10,6 +10,8 @@ data:
   test: 0
   few_levels: 12
   imagery: false
+  position_km: 10 # The model's files hold no finer position.
+  home: true # Position counts only in the climate and region of training.
 model:
   use: ensemble
   members:

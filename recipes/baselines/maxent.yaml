@@ -1,6 +1,7 @@
 # Maxent by elapid, with the background, folds and measures of `suitability`.
 # It needs: pip install 'frame-wildlife[rivals]'
 extends: ../suitability.yaml
+data: {home: false}
 model:
   members: {kernel: null, forest: null, network: null, maxent: {use: maxent}}
   weights: null

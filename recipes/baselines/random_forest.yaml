@@ -1,5 +1,6 @@
 # The down-sampled random forest, with the background, folds and measures of `suitability`.
 extends: ../suitability.yaml
+data: {home: false}
 model:
   members:
     kernel: null

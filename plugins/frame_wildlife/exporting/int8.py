@@ -30,7 +30,7 @@ def in_int8(run: frame.Run) -> frame.Run:
     file, fast = CACHE / f"{digest.hexdigest()[:24]}.onnx", copy(run)
     if not file.exists():
         with TemporaryDirectory() as folder, frame.atomic(file) as scratch:
-            write_onnx(run, whole := Path(folder, "model.onnx"))
+            write_onnx(run, whole := Path(folder, "model.onnx"), exact_positions=True)
             _quantise(whole, scratch)
             fast.model = _Session(scratch)
             _require_same_scores(run, fast)

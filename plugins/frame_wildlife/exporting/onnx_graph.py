@@ -4,6 +4,8 @@ import json
 import logging
 import warnings
 from collections import UserDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +16,21 @@ from torch import Tensor, nn
 
 import frame
 from frame_wildlife.exporting.onnx_metadata import describe
+from frame_wildlife.exporting.privacy import require_no_sites, strip_origins
 
-OUTPUTS = ("embedding", "logits", "probability", "spread")
+OUTPUTS = ("embedding", "logits", "probability", "spread", "at_home")
+WITHHELD = ("fold", "at_home")  # A dataset works these out, and a model can do without them.
 TOLERANCE = 1e-4
 CHECKED_BATCHES = (1, 3)
 
 
-def write_onnx(run: frame.Run, out: str | Path, *, overwrite: bool = False) -> float:
-    """Write the file, and give its largest difference from PyTorch on random inputs."""
+def write_onnx(
+    run: frame.Run, out: str | Path, *, overwrite: bool = False, exact_positions: bool = False
+) -> float:
+    """Write the file, and give its largest difference from PyTorch on random inputs.
+
+    An earlier release's run that would give away its sites is refused, unless `exact_positions`.
+    """
     frame.check_output(out, _is_ours, inputs=run.registry.files, overwrite=overwrite)
     model, generator = run.model.cpu(), torch.Generator().manual_seed(0)
 
@@ -32,12 +41,15 @@ def write_onnx(run: frame.Run, out: str | Path, *, overwrite: bool = False) -> f
             if shape
             else torch.zeros(size, dtype=torch.long)
             for key, shape in run.shapes.items()
+            if key not in WITHHELD
         }
 
     example = _Watched(random_batch(2))  # The tracer would take a size of 1 for a constant.
     with torch.no_grad():
         given = model(example)
     inputs = [key for key in example if key in example.read]
+    if "context" in inputs and not exact_positions:
+        require_no_sites(run)
     outputs = [name for name in OUTPUTS if name in given] or list(given)
     graph = _Positional(model, inputs, outputs).eval()
     program = _trace(graph, tuple(example[key] for key in inputs))
@@ -45,8 +57,24 @@ def write_onnx(run: frame.Run, out: str | Path, *, overwrite: bool = False) -> f
     program.model.metadata_props.update({key: json.dumps(each) for key, each in metadata.items()})
     with frame.atomic(Path(out)) as scratch:
         scratch.write_bytes(program.model_proto.SerializeToString())
-        session = onnxruntime.InferenceSession(scratch, providers=["CPUExecutionProvider"])
+        with _refusing("onnxruntime cannot run this model"):
+            session = onnxruntime.InferenceSession(scratch, _quiet(), ["CPUExecutionProvider"])
         return max(_difference(session, graph, random_batch(size)) for size in CHECKED_BATCHES)
+
+
+@contextmanager
+def _refusing(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # onnxruntime's errors share no other base.
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise frame.FrameError(f"{what}: {reason}") from error
+
+
+def _quiet() -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # What it would log of an error is in the refusal.
+    return options
 
 
 def _is_ours(file: Path) -> bool:
@@ -79,22 +107,18 @@ class _Positional(nn.Module):
 
 def _trace(graph: _Positional, example: tuple[Tensor, ...]) -> torch.onnx.ONNXProgram:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"), torch.no_grad():
-            program = torch.onnx.export(
-                graph,
-                (example,),
-                input_names=graph.inputs,
-                output_names=graph.outputs,
-                dynamic_shapes=(tuple({0: "batch"} for _ in example),),
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
-        reason = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise frame.FrameError(f"this model cannot be written as ONNX: {reason}") from error
+    quietly = warnings.catch_warnings(action="ignore")
+    with _refusing("this model cannot be written as ONNX"), quietly, torch.no_grad():
+        program = torch.onnx.export(
+            graph,
+            (example,),
+            input_names=graph.inputs,
+            output_names=graph.outputs,
+            dynamic_shapes=(tuple({0: "batch"} for _ in example),),
+            verbose=False,
+        )
     assert program
-    for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()  # Stack traces, with the paths of this machine.
+    strip_origins(program)
     if any(isinstance(each.shape and each.shape[0], int) for each in program.model.graph.inputs):
         raise frame.FrameError(
             "this model's code fixes the batch size; in its forward, write x.shape[0] for len(x)"
@@ -106,7 +130,8 @@ def _trace(graph: _Positional, example: tuple[Tensor, ...]) -> torch.onnx.ONNXPr
 def _difference(
     session: onnxruntime.InferenceSession, graph: _Positional, batch: frame.Batch
 ) -> float:
-    found = session.run(graph.outputs, {key: batch[key].numpy() for key in graph.inputs})
+    with _refusing("onnxruntime cannot run this model"):
+        found = session.run(graph.outputs, {key: batch[key].numpy() for key in graph.inputs})
     expected = graph(tuple(batch[key] for key in graph.inputs))
     largest = 0.0
     for name, ours, theirs in zip(graph.outputs, expected, found, strict=True):

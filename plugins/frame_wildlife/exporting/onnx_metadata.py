@@ -1,8 +1,10 @@
 """What someone with only the ONNX file needs to know, to feed it and to read its answers."""
 
+from pathlib import PureWindowsPath
 from typing import Any
 
 import frame
+from frame_wildlife.observations import with_wide_ranges
 
 IMAGE = "float32 [batch, channels, height, width] from 0 to 1; the graph normalises it"
 PHOTO = (
@@ -18,7 +20,13 @@ PATCH = (
 CONTEXT = (
     "float32 [batch, columns], in the order of `context_columns`. A column in `context_statistics`"
     " is (value - mean) / std, or 0 if missing. sin_ and cos_ columns are of the WGS 84 angle."
-    " NAME_missing is 1 where NAME is missing, and else 0."
+    " NAME_missing is 1 where NAME is missing, and else 0. NAME=VALUE is 1 where NAME has that"
+    " value, and else 0."
+)
+AT_HOME = (
+    "1 where position was used, and 0 where the score is of the environment alone, as for another"
+    " climate or region. The climate is judged on the whole batch, so give many places at once,"
+    " from all over the area and of one climate."
 )
 FACTS = (
     "band_scaling",
@@ -37,7 +45,11 @@ def describe(run: frame.Run, inputs: list[str], outputs: list[str]) -> dict[str,
         **{key: data[key] for key in ("size", "patch") if key in data},
         **{key: run.facts[key] for key in FACTS if key in run.facts},
     }
+    if statistics := preprocessing.get("context_statistics"):  # An earlier release's are exact.
+        preprocessing["context_statistics"] = with_wide_ranges(statistics)
     meanings = {
+        "spread": "The standard deviation of `probability` among the ensemble's members.",
+        "at_home": AT_HOME,
         "embedding": "Compare samples by cosine similarity.",
         "probability": "A score from 0 to 1 for each of `labels`, apart from the others.",
         "logits": "Their softmax is a score for each of `labels`, in order.",
@@ -47,7 +59,7 @@ def describe(run: frame.Run, inputs: list[str], outputs: list[str]) -> dict[str,
         "preprocessing": preprocessing,
         "outputs": {name: meanings.get(name, "") for name in outputs},
         "model": run.recipe["model"]["use"],
-        "recipe": run.recipe["name"],
+        "recipe": PureWindowsPath(run.recipe["name"]).name,
     }
 
 

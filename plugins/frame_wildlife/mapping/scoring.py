@@ -12,7 +12,7 @@ from torch.utils.data import default_collate
 
 import frame
 from frame_wildlife.mapping.cells import Cells, Part
-from frame_wildlife.observations import ContextEncoder
+from frame_wildlife.observations import Climate, ContextEncoder
 from frame_wildlife.rasters import BadRaster, Bands, Mosaic, Rasters, Tags
 
 MAX_SPECIES = 1000
@@ -29,6 +29,8 @@ class Scores(NamedTuple):
     """[cells, species], as is `spread` where it was asked for."""
     spread: np.ndarray
     outside: np.ndarray
+    at_home: np.ndarray
+    """[cells]: the say that position had, from 0 to 1."""
 
 
 class Scorer:
@@ -55,6 +57,13 @@ class Scorer:
         self._require_layers()
         if self.imagery:
             self.imagery.restore(run.facts)
+        self.climate = Climate(run.facts) if "home" in run.facts else None
+        self.change = (
+            self.climate.change(self.rasters, self.encoder.variables) if self.climate else ""
+        )
+        """What makes these layers another climate than that of training, if anything."""
+        self.away = 0
+        """How many scored cells were not at home."""
         self.gaps: Counter[str] = Counter()
         """Cells left without a score, by the reason."""
         self.beyond: Counter[str] = Counter()
@@ -93,24 +102,31 @@ class Scorer:
             usable = usable & table[name].notna().to_numpy()
         table = table.assign(latitude=latitude, longitude=longitude)[usable]
         advance(len(usable) - len(table))
-        batches = self._batches(spots[usable], self.encoder.encode(table), advance)
+        rows = {"context": self.encoder.encode(table)}
+        if self.climate:
+            rows["at_home"] = self.climate.at_home(rows["context"], self.change)
+        batches = self._batches(spots[usable], rows, advance)
         if not (found := [(points, *self._score(batch)) for points, batch in batches]):
             return None
         points, scores, spread = map(np.concatenate, zip(*found, strict=True))
         beyond = self.encoder.beyond(table.iloc[points])
         self.beyond.update({str(name): int(count) for name, count in beyond.sum().items()})
-        return Scores(part.only(usable).only(points), scores, spread, beyond.to_numpy().any(1))
+        at_home = rows["at_home"][points] if self.climate else np.ones(len(points), np.float32)
+        self.away += int((at_home == 0).sum())
+        outside = beyond.to_numpy().any(1)
+        return Scores(part.only(usable).only(points), scores, spread, outside, at_home)
 
     def _batches(
-        self, spots: np.ndarray, context: np.ndarray, advance: Callable[[int], Any]
+        self, spots: np.ndarray, rows: dict[str, np.ndarray], advance: Callable[[int], Any]
     ) -> Iterator[tuple[np.ndarray, frame.Batch]]:
         size = self.run.recipe["train"]["eval_batch"] if self.imagery else CELLS_AT_ONCE
-        for start in range(0, len(context), size):
-            chosen = np.arange(start, min(start + size, len(context)))
+        for start in range(0, len(spots), size):
+            chosen = np.arange(start, min(start + size, len(spots)))
             points, images = self._patches(spots, chosen)
             if len(points):
                 label = torch.full((len(points),), -1)
-                yield points, {**images, "context": torch.tensor(context[points]), "label": label}
+                own = {key: torch.tensor(values[points]) for key, values in rows.items()}
+                yield points, {**images, **own, "label": label}
             advance(len(chosen))
 
     def _patches(self, spots: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, frame.Batch]:

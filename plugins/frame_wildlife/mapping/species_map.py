@@ -13,6 +13,7 @@ from frame_wildlife.mapping.cells import Bounds, Cells
 from frame_wildlife.mapping.layers import Layer, Writer
 from frame_wildlife.mapping.picture import Panel, Picture, is_picture
 from frame_wildlife.mapping.scoring import Scorer, Scores
+from frame_wildlife.observations import tell_answer
 from frame_wildlife.suitability import read_thresholds
 
 PANELS = 12
@@ -46,7 +47,7 @@ def map_species(
         raise frame.FrameError(f"--out names a GeoTIFF, such as {out.stem or 'map'}.tif")
     run = run if isinstance(run, frame.Run) else frame.load(run, plugins=plugins)
     scorer = Scorer(run, Path(data), species, overrides, spread)
-    cuts = None if threshold is None else read_thresholds(run, threshold, scorer.species)
+    cuts = None if threshold is None else _cuts(scorer, threshold)
     cells = Cells(scorer.footprint(), cell, bounds, scorer.default_cells())
 
     possible = _layers(out, scorer.species)
@@ -71,6 +72,8 @@ def map_species(
             writer.verify()
         picture.save(stack.enter_context(frame.atomic(png)), _heading(scorer))
 
+    if scorer.climate:
+        tell_answer(scorer.change, scorer.away, int(picture.counts.sum()), "map's cells")
     if beyond := +scorer.beyond:
         counts = ", ".join(f"{count:,} in {name}" for name, count in beyond.most_common())
         frame.note(
@@ -81,6 +84,14 @@ def map_species(
         if name not in layers and layer.is_ours(layer.file):
             frame.note(f"{layer.file} is left from an earlier map, and does not belong to this.")
     return [*(layer.file for layer in layers.values()), png]
+
+
+def _cuts(scorer: Scorer, threshold: str | float) -> np.ndarray:
+    """[2, species]: the thresholds at home, and those of the answer without position."""
+    sides = (False, scorer.climate is not None)
+    return np.stack(
+        [read_thresholds(scorer.run, threshold, scorer.species, away) for away in sides]
+    )
 
 
 def _layers(out: Path, species: list[str]) -> dict[str, Layer]:
@@ -126,7 +137,8 @@ def _fill(
 def _values(found: Scores, cuts: np.ndarray | None) -> dict[str, np.ndarray]:
     values = {"score": found.scores, "outside": found.outside[:, None], "spread": found.spread}
     if cuts is not None:
-        values["range"] = found.scores >= cuts
+        at_home = found.at_home[:, None]
+        values["range"] = found.scores >= at_home * cuts[0] + (1 - at_home) * cuts[1]
         values["richness"] = values["range"].sum(1, keepdims=True)
     return values
 
@@ -144,6 +156,8 @@ def _heading(scorer: Scorer) -> str:
     with suppress(frame.FrameError):  # A map does not need the plugin that read the training data.
         if run.registry.find("dataset", run.recipe["data"]["use"]).load().simulated:
             remarks.append("Trained on simulated data.")
+    if scorer.change:
+        remarks.append("Another climate than in training: scored by the environment alone.")
     if len(scorer.species) > PANELS:
         remarks.append(f"The first {PANELS} of {len(scorer.species):,} species.")
     return " ".join(remarks)

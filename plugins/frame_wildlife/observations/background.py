@@ -174,7 +174,8 @@ class Background:
             points = self._with_environment(points)[
                 [*POSITION, *self.environment.names, SOURCE, ROW]
             ]
-            told = f"the {len(points):,} points of {found[SOURCE].iat[0] if len(found) else choice}"
+            source = Path(found[SOURCE].iat[0] if len(found) else choice)
+            told = f"the {len(points):,} points of {source.name}"
         if points.empty:
             raise frame.FrameError(f"data.background={choice} gives no point that has predictors")
         ids = [f"background {number + 1}" for number in range(len(points))]

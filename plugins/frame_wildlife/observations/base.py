@@ -13,6 +13,7 @@ from torch import Tensor
 import frame
 from frame_wildlife.observations.audit import audit_records
 from frame_wildlife.observations.background import Background
+from frame_wildlife.observations.climate import Climate, describe_climate, tell_answer
 from frame_wildlife.observations.columns import (
     OBSERVATION_COLUMNS,
     POSITION,
@@ -45,6 +46,7 @@ class ObservationDataset(frame.Dataset):
     A sample has `context`, `label`, and `rgb` and `nir` where there is imagery. With
     `data.background` it also has `present` and `absent`, each [classes] of 0 or 1. With
     `data.folds` too, it has its `fold`, and `learns` [folds]: which folds' models may train on it.
+    With `data.home`, `at_home` is 1 in the climate and region of training, and 0 elsewhere.
     """
 
     task = "species"
@@ -98,9 +100,13 @@ class ObservationDataset(frame.Dataset):
         self.encoder = ContextEncoder(self.facts["context_statistics"])
         species = table["species"].where(table[ROLE] == PRESENCE, "")
         self._arrays = {
-            "context": self.encoder.encode(table),
+            "context": self._context(table),
             "label": number_labels(species, self.facts["labels"]),
         }
+        if not fitted and options.home:
+            self._describe_home(table)
+        if "home" in self.facts:
+            self._arrays["at_home"] = self._at_home(table, environment.mapped)
         self._sites: Sites | None = None
         if self.has_background:
             self._add_sites(table, background, None if fitted else splitter)
@@ -171,7 +177,10 @@ class ObservationDataset(frame.Dataset):
         return found
 
     def remarks(self) -> pd.DataFrame:
-        return pd.DataFrame({"outside_training_range": self.encoder.outside(self.table)}, dtype=str)
+        found = {"outside_training_range": self.encoder.outside(self.table)}
+        if "at_home" in self._arrays:
+            found["at_home"] = np.where(self._arrays["at_home"] > 0, "yes", "no")
+        return pd.DataFrame(found, dtype=str)
 
     def audit(self) -> list[frame.Problem]:
         table = pd.concat([self.table, self._origins], axis=1)
@@ -234,6 +243,33 @@ class ObservationDataset(frame.Dataset):
         facts |= {"fill_values": environment.fills} if environment.fills else {}
         facts |= {"raster_folder": str(self.options.rasters)} if self.options.rasters else {}
         return facts | self._patches.fit(basis, self.options.patch)
+
+    def _context(self, table: pd.DataFrame) -> np.ndarray:
+        """A model cannot give away what it never saw, so the training rows are made coarse."""
+        context, training = self.encoder.encode(table), (table["split"] == "train").to_numpy()
+        if (km := self.options.position_km) and training.any():
+            context[training] = self.encoder.encode_coarsely(table[training], km)
+        return context
+
+    def _describe_home(self, table: pd.DataFrame) -> None:
+        """With no variable, a model has no other answer to give away from home."""
+        training = (table["split"] == "train").to_numpy()
+        if self.encoder.variables and training.any():
+            context = self._arrays["context"][training]
+            home = describe_climate(self.encoder, table[training], context, self.rasters)
+            self.facts |= {"home": home}
+
+    def _at_home(self, table: pd.DataFrame, mapped: list[str]) -> np.ndarray:
+        """Each split is judged apart, as it would be in a file of its own."""
+        climate, found = Climate(self.facts), np.zeros(len(table), np.float32)
+        for split, rows in table.groupby("split", sort=False).indices.items():
+            context = self._arrays["context"][rows]
+            change = climate.change(self.rasters, mapped, context)
+            found[rows] = climate.at_home(context, change)
+            if self.purpose == "predict" or split not in ("train", "") or (split and change):
+                what = f"sites of '{split}'" if split else "points"
+                tell_answer(change, int((found[rows] == 0).sum()), len(rows), what)
+        return found
 
     def _add_sites(
         self, table: pd.DataFrame, background: Background | None, splitter: Splitter | None

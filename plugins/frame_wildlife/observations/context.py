@@ -8,6 +8,12 @@ import numpy as np
 import pandas as pd
 
 import frame
+from frame_wildlife.observations.coarsening import (
+    STEPS,
+    square_centres,
+    with_round_moments,
+    with_wide_ranges,
+)
 from frame_wildlife.observations.columns import POSITION
 
 WAVES = [f"{wave}_{name}" for name in POSITION for wave in ("sin", "cos")]
@@ -25,16 +31,16 @@ class ContextEncoder:
         self.statistics = statistics
         # Sorted, because a JSON file need not keep the order.
         self.variables = sorted(statistics.keys() - POSITION)
-        quantities = [name for name in self.variables if "mean" in statistics[name]]
+        self.quantities = [name for name in self.variables if "mean" in statistics[name]]
         self.levels: dict[str, list[Any]] = {
-            name: statistics[name]["levels"] for name in self.variables if name not in quantities
+            n: statistics[n]["levels"] for n in self.variables if n not in self.quantities
         }
         """The values of each variable that is a category alone."""
         self.flagged = [name for name in self.variables if statistics[name]["missing"]]
         owned = [
             *((name, name) for name in POSITION),
             *((wave[4:], wave) for wave in WAVES),
-            *((name, name) for name in quantities),
+            *((name, name) for name in self.quantities),
             *(
                 (n, f"{n}={each}")
                 for n in self.variables
@@ -51,10 +57,12 @@ class ContextEncoder:
         training: np.ndarray,
         categorical: Collection[str] = (),
         few_levels: int = 0,
+        position_km: float = 0,
     ) -> Self:
         """A variable with no value in the `training` rows is left out.
 
-        One with 3 to `few_levels` whole values may be a code, so it is a category as well.
+        One with 3 to `few_levels` whole values may be a code, so it is a category as well. With
+        `position_km`, no statistic depends on where in its square a site lies.
         """
         statistics: dict[str, dict[str, Any]] = {}
         for name in values:
@@ -78,7 +86,12 @@ class ContextEncoder:
                 distinct = pd.unique(known)
                 if 3 <= len(distinct) <= few_levels and (distinct % 1 == 0).all():
                     statistics[name]["levels"] = sorted(map(int, distinct))
-        return cls(statistics)
+        if position_km and training.any():
+            centres = _in_squares(values[POSITION][training], position_km)
+            for name, axis in centres.items():
+                statistics[str(name)] |= {"mean": axis.mean(), "std": axis.std(ddof=0)}
+            statistics = with_round_moments(statistics, position_km)
+        return cls(with_wide_ranges(statistics))
 
     def facts(self) -> dict[str, Any]:
         return {"context_columns": self.columns, "context_statistics": self.statistics}
@@ -106,6 +119,13 @@ class ContextEncoder:
                 context[:, at] = part
         return context
 
+    def encode_coarsely(self, values: pd.DataFrame, position_km: float) -> np.ndarray:
+        """As `encode`, with each site at the centre of its square, and its quantities rounded."""
+        context = self.encode(_in_squares(values, position_km))
+        columns = [self.columns.index(name) for name in self.quantities]
+        context[:, columns] = np.round(context[:, columns] * STEPS) / STEPS
+        return context
+
     def beyond(self, values: pd.DataFrame) -> pd.DataFrame:
         """For each variable, whether it is outside its training range or a new category."""
         found = {}
@@ -124,6 +144,12 @@ class ContextEncoder:
             rows = np.flatnonzero(beyond)
             names[rows] = [f"{before}; {name}" if before else name for before in names[rows]]
         return names
+
+
+def _in_squares(values: pd.DataFrame, km: float) -> pd.DataFrame:
+    latitude, longitude = values[POSITION].to_numpy(float).T
+    latitude, longitude = square_centres(latitude, longitude, km)
+    return values.assign(latitude=latitude, longitude=longitude)
 
 
 def _level(cell: Any) -> int | float | str:

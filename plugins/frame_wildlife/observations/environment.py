@@ -39,7 +39,8 @@ class Environment:
         self.categorical = list(self.trained.levels if self.trained else options.categorical or ())
         self.fills: dict[str, list[float]] = dict((fitted or {}).get("fill_values", {}))
         """The values that stand for a gap in each column, beside those that always do."""
-        self._mapped: list[str] = []
+        self.mapped: list[str] = []
+        """The variables that were read from rasters."""
         self._kept_out: dict[str, list[str]] = defaultdict(list)
 
     def choose(self, table: pd.DataFrame, decimal: Decimal | None, answers: list[str]) -> None:
@@ -99,7 +100,7 @@ class Environment:
                 table[name] = self._column(table, name, decimal)
             else:
                 raise self._missing(name, table, [*dict.fromkeys(spelt.values())])
-        self._mapped = list(dict.fromkeys(self._mapped + mapped))
+        self.mapped = list(dict.fromkeys(self.mapped + mapped))
         self._tell_sources(both, mapped)
         counts = {name: is_missing(table[name]).sum() for name in self.names}
         if gaps := ", ".join(f"{name} {count:,}" for name, count in counts.items() if count):
@@ -107,13 +108,14 @@ class Environment:
 
     def fit(self, table: pd.DataFrame, training: np.ndarray) -> ContextEncoder:
         values = table[[*POSITION, *self.names]]
-        encoder = ContextEncoder.fit(values, training, self.categorical, self.options.few_levels)
+        few_levels, km = self.options.few_levels, self.options.position_km
+        encoder = ContextEncoder.fit(values, training, self.categorical, few_levels, km)
         self._kept_out["no value in training"] += sorted({*self.names} - {*encoder.variables})
         told = [
             f"{name} ({len(encoder.levels[name])} categories)" if name in encoder.levels else name
             for name in encoder.variables
         ]
-        mapped = [name for name in encoder.variables if name in self._mapped]
+        mapped = [name for name in encoder.variables if name in self.mapped]
         sources = f" Read from rasters: {', '.join(mapped)}." if mapped else ""
         frame.note(f"The context is made of {', '.join([*POSITION, *told])}.{sources}")
         if kept_out := [f"  {', '.join(n)}: {why}" for why, n in self._kept_out.items() if n]:
@@ -128,9 +130,7 @@ class Environment:
                 " categories; data.categorical=[NAME] makes one a category alone."
             )
         for name in encoder.variables:
-            unclear = (
-                name not in (*self._mapped, *self.categorical) and not self.options.environment
-            )
+            unclear = name not in (*self.mapped, *self.categorical) and not self.options.environment
             if unclear and _is_binary(values[name], statistics[name]):
                 frame.note(
                     f"{name} holds only 0 and 1, and is a predictor. If it says whether the species"

@@ -23,6 +23,8 @@ class SampleOptions(frame.Options):
     environment: list[str] | None = None
     categorical: list[str] | None = None
     few_levels: Annotated[int, Field(ge=0, le=200)] = 0
+    position_km: Annotated[float, Field(ge=0, le=1000)] = 0
+    home: bool = False
     unlabelled: bool = False
     background: Annotated[
         Literal["target_group", "random"] | Path | None, Field(union_mode="left_to_right")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 from matplotlib.figure import Figure
+from torch import nn
 
 import frame
 from frame_wildlife.observations import ObservationDataset
@@ -68,10 +69,29 @@ def _thresholds(
 ) -> pd.DataFrame:
     """On the training sites, by the models that did not learn from them where there are such."""
     rows, size = _one_a_site(dataset, splits["train"]), run.recipe["train"]["eval_batch"]
+    table = _thresholds_of(run, run.model, dataset, rows, size)
+    if "home" not in run.facts:
+        return table
+    away = _thresholds_of(run, _Away(run.model), dataset, rows, size)
+    return table.merge(away, on="species", suffixes=("", thresholds.AWAY))
+
+
+class _Away(nn.Module):
+    """The model as it answers for another climate or region."""
+
+    def __init__(self, model: nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, batch: frame.Batch) -> frame.Batch:
+        return self.model({**batch, "at_home": torch.zeros_like(batch["at_home"])})
+
+
+def _thresholds_of(
+    run: frame.Run, model: nn.Module, dataset: ObservationDataset, rows: np.ndarray, size: int
+) -> pd.DataFrame:
     found = []
-    for outputs, batch in frame.infer(
-        run.model, dataset, rows, batch_size=size, registry=run.registry
-    ):
+    for outputs, batch in frame.infer(model, dataset, rows, batch_size=size, registry=run.registry):
         scores = outputs.get("held_out", outputs["probability"])
         scores = scores.where(scores >= 0, outputs["probability"])
         found.append((scores, batch["present"] > 0, batch["absent"] > 0))

@@ -9,6 +9,7 @@ import frame
 from frame_wildlife.suitability.measures import best_threshold
 
 FILE = "thresholds.csv"
+AWAY = "_away"  # Ends the name of a rule's column for the answer without position.
 RULES: dict[str, Callable[[np.ndarray, np.ndarray], float]] = {
     "max_tss": lambda present, absent: best_threshold(present, absent)[0],
     "p10": lambda present, _: float(np.quantile(present, 0.1, method="lower")),
@@ -27,8 +28,13 @@ def find_thresholds(
     return pd.DataFrame(rows, pd.Index(species, name="species"), list(RULES)).reset_index()
 
 
-def read_thresholds(run: frame.Run, rule: str | float, species: Sequence[str]) -> np.ndarray:
-    """Each species' threshold by a rule's name, or one score for all."""
+def read_thresholds(
+    run: frame.Run, rule: str | float, species: Sequence[str], away: bool = False
+) -> np.ndarray:
+    """Each species' threshold by a rule's name, or one score for all.
+
+    `away` asks for those of another climate or region, which a run with `data.home` has.
+    """
     if rule not in RULES:
         if not 0 <= (score := pd.to_numeric(rule, errors="coerce")) <= 1:
             hint = frame.suggest(str(rule), RULES)
@@ -39,7 +45,9 @@ def read_thresholds(run: frame.Run, rule: str | float, species: Sequence[str]) -
         raise frame.FrameError(f"{run.folder} has no {FILE}, as a suitability run does; {advice}")
     try:
         table = pd.read_csv(file, converters={"species": frame.unguard}, index_col=False)
-        cuts = table.set_index("species")[rule].reindex(species).astype(np.float32)
+        cuts = (
+            table.set_index("species")[f"{rule}{AWAY * away}"].reindex(species).astype(np.float32)
+        )
     except (ValueError, KeyError) as error:
         raise frame.FrameError(f"{file} is damaged; {advice}") from error
     if cuts.isna().any():

@@ -52,7 +52,11 @@ class JointForest(Trees):
         self.register_buffer("densities", torch.zeros(1, 2 * classes))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        found = F.embedding_bag(self.leaves(self._values(batch)), self.densities, mode="sum")
+        leaves = self.leaves(self._values(batch))
+        if leaves.is_cpu and not torch.compiler.is_exporting():
+            found = F.embedding_bag(leaves, self.densities, mode="sum")
+        else:  # The same sum. ONNX would make a loop of it, and MPS may lack it.
+            found = F.embedding(leaves.long(), self.densities).sum(1)
         present, absent = (found / len(self.roots) + PRIOR).log().chunk(2, 1)
         return {"logits": present - absent}
 

@@ -17,10 +17,16 @@ SEGMENTS = 16
 INDICATOR_WEIGHT = 0.7  # Two categories then lie one standard deviation apart.
 ROUNDING = 1e-2  # Added to squared distances, whose rounding errors a root would magnify near 0.
 ITERATIONS = 30
+BLUR = (
+    0.1  # Of each deviation. Draws from two or three sites would lie on a line or plane with them.
+)
 
 
 class KernelLogistic(Fitted):
-    """Logistic regression on the likeness of a site to each of `centres` training sites.
+    """Logistic regression on the likeness of a site to each of `centres` made-up sites.
+
+    They are drawn from a normal distribution that is fitted to the training sites, so the weights
+    hold no real one.
 
     Likeness is exp(-`decay` × distance). Distance is measured on the variables' quantiles, so skew
     and outliers do no harm, and position counts `position_weight` times as much as all variables
@@ -68,7 +74,7 @@ class KernelLogistic(Fitted):
         self._fit_warp(values)
         points = self._warp(values)
         self.scale = -self.decay / points.var(0, correction=0).sum().clamp(min=1e-6).sqrt()
-        self.centres = points[rng.permutation(len(points))[: self.count]]
+        self.centres = _drawn_like(points, self.count, rng)
         # Nyström: on these features, a ridge penalty is the kernel's own norm.
         strength, directions = torch.linalg.eigh(self._likeness(self.centres).double())
         kept = strength > 1e-5 * strength.max()
@@ -107,6 +113,13 @@ class KernelLogistic(Fitted):
             self.rises[:, :2] *= (
                 self.position_weight * (variance[2:].sum() / variance[:2].sum()) ** 0.5
             )
+
+
+def _drawn_like(points: Tensor, count: int, rng: np.random.Generator) -> Tensor:
+    values = points.double().numpy()
+    covariance = np.cov(values, rowvar=False, ddof=0) + np.diag(BLUR**2 * values.var(0))
+    drawn = rng.multivariate_normal(values.mean(0), covariance, count, "ignore", method="eigh")
+    return torch.tensor(drawn).float()
 
 
 def ridge_logistic(

@@ -43,7 +43,8 @@ class Maxent(Fitted):
         values = F.pad(predictors(batch["context"]), (0, 1), value=1)
         (species, one, other), (low, high, height) = self.terms.T[:3].long(), self.terms.T[3:]
         ramps = ((values[:, one] * values[:, other] - low) / (high - low)).clamp(0, 1)
-        return {"logits": self.bias.repeat(len(values), 1).index_add(1, species, ramps * height)}
+        own = species[:, None] == torch.arange(self.bias.shape[0], device=species.device)
+        return {"logits": self.bias + ramps @ (own * height[:, None])}
 
     def fit(self, sites: Batch, rng: np.random.Generator) -> None:
         context = predictors(sites["context"])

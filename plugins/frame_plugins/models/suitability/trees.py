@@ -53,5 +53,5 @@ class Trees(Fitted):
         for _ in range(len(self.levels)):
             asked = flat.index_select(0, self.feature.index_select(0, nodes) + starts)
             right = asked > self.threshold.index_select(0, nodes)
-            nodes = self.branches.index_select(0, right.int().add_(nodes, alpha=2))
+            nodes = self.branches.index_select(0, 2 * nodes + right.int())
         return nodes.reshape(rows, -1)
