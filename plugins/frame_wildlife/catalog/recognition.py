@@ -77,8 +77,8 @@ def recognise(
             differs = stored is not None and _differs(first, stored, dataset)
             reframed = stored is not None and differs and (correcting or not stored.decided)
             for row in copies:
-                each = Listed(describe(dataset, row, key), pixels, first.framing, stored, reframed)
-                listed[row] = _with_true_box(each, differs)
+                one = Listed(describe(dataset, row, key), pixels, first.framing, stored, reframed)
+                listed[row] = _with_true_box(one, differs)
             file = legible(str(dataset.file(copies[0]).absolute()))
             replaced = not held[pixels] and bool(store.photos_at(file))
             if doubt := _doubt(first, stored, spare, differs, replaced):
@@ -101,7 +101,7 @@ def _rows(store: Store, dataset: Photos) -> Iterator[tuple[int, _Row]]:
             extent = _extent(box, original)
         elif mask is not None and mask.any():
             extent = tuple(map(float, Animal.of_mask(mask).box))
-        outline = "" if mask is None else sha256(np.packbits(mask)).hexdigest()[:20]
+        outline = "" if mask is None else sha256(np.packbits(mask).tobytes()).hexdigest()[:20]
         framing = Framing(box.as_text() if box else "", outline, extent, original.orientation)
         name = names.spelling(cells[row]["identity"] or "")
         meant = {name, *names.meanings(name)} if name else set()
