@@ -79,7 +79,7 @@ def test_what_show_prints_for_a_recipe_is_a_recipe_though_a_component_shares_its
     distribution("twin", f"def frame_recipes(): return {{'focal': r'{tmp_path}/focal.yaml'}}")
     shown = cli("show", "focal").out
     assert "# loss focal" in shown
-    assert yaml.safe_load(shown) == frame.resolve("adafreq") | {"name": "focal"}
+    assert yaml.safe_load(shown) == frame.resolve("adafreq", sized=True) | {"name": "focal"}
 
 
 def test_the_command_writes_a_valid_schema(cli, tmp_path):
