@@ -63,7 +63,8 @@ def permutation_importance(probe: Probe, rng: np.random.Generator) -> pd.DataFra
 def response_curves(probe: Probe) -> pd.DataFrame:
     """Partial dependence: the mean suitability of the sites, with one variable set to each value.
 
-    A number runs from its 1st to its 99th percentile in training.
+    A number runs from its 1st to its 99th percentile in training. A site with another value has
+    another climate, so it is not at home.
     """
     encoder, labels, table = probe.dataset.encoder, probe.run.facts["labels"], probe.dataset.table
     sites = table.iloc[probe.batch["index"].numpy()][[*POSITION, *encoder.variables]]
@@ -72,6 +73,8 @@ def response_curves(probe: Probe) -> pd.DataFrame:
         values = encoder.levels.get(name) or _steps(table[name][table["split"] == "train"])
         context = np.vstack([encoder.encode(sites.assign(**{name: value})) for value in values])
         batch = {key: torch.cat([each] * len(values)) for key, each in probe.batch.items()}
+        if "at_home" in batch:
+            batch["at_home"] = torch.zeros_like(batch["at_home"])
         outputs = probe.ask(batch | {"context": torch.tensor(context)})
         means = {
             column: outputs[key].unflatten(0, (len(values), -1)).mean(1).T.flatten().numpy()

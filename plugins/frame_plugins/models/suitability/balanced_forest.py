@@ -26,7 +26,7 @@ class BalancedForest(Trees):
         self.register_buffer("votes", torch.full((1,), 0.5))
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        votes = self.votes[self.leaves(predictors(batch["context"]))]
+        votes = self.votes[self.leaves(predictors(batch["context"])).long()]
         return {"logits": votes.unflatten(1, (-1, self.trees)).mean(2).logit(1e-6)}
 
     def fit(self, sites: Batch, rng: np.random.Generator) -> None:
