@@ -1,6 +1,7 @@
 """Keeping sites and the user's paths out of an ONNX file, which is made to be passed on."""
 
 import json
+from typing import Any
 
 import torch
 
@@ -35,7 +36,8 @@ def require_no_sites(run: frame.Run) -> None:
 def strip_origins(program: torch.onnx.ONNXProgram) -> None:
     """The exporter notes stack traces and source files on nodes, values and graphs."""
     model = program.model
-    for graph in (model.graph, *model.graph.subgraphs(), *model.functions.values()):
+    graphs: list[Any] = [model.graph, *model.graph.subgraphs(), *model.functions.values()]
+    for graph in graphs:
         outputs = (value for node in graph for value in node.outputs)
         weights = getattr(graph, "initializers", {}).values()
         for each in (graph, *graph, *graph.inputs, *weights, *outputs):
