@@ -20,7 +20,7 @@ import typer
 
 from frame_wildlife.catalog import Catalog
 from frame_wildlife.catalog.answer import Settings
-from frame_wildlife.catalog.records import Sighting
+from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.catalog.search import Search
 from frame_wildlife.catalog.store import Store, open_store
 from frame_wildlife.catalog.stored_index import StoredMarks

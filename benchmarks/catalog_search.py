@@ -26,7 +26,7 @@ def grow(file: Path, size: int) -> None:
     from PIL import Image
 
     from frame_wildlife.catalog import search
-    from frame_wildlife.catalog.records import Sighting
+    from frame_wildlife.photos.sightings import Sighting
     from frame_wildlife.catalog.store import open_store
     from frame_wildlife.search.marks import VERSION, Marks
     from frame_wildlife.search.threads import on_every_core

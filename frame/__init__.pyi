@@ -1,3 +1,4 @@
+from .config.forms import read_recipe
 from .config.layers import Overrides, override_keys
 from .config.opening import open_data
 from .config.schema import resolve
@@ -45,6 +46,7 @@ from .runs.launch import run
 from .runs.trained import Run, load
 from .training.inference import infer
 from .training.objective import Objective
+from .training.precision import accelerated
 
 __all__ = [
     "Augmentation",
@@ -81,6 +83,7 @@ __all__ = [
     "Step",
     "TokenBackbone",
     "Unreadable",
+    "accelerated",
     "atomic",
     "check",
     "check_output",
@@ -91,6 +94,7 @@ __all__ = [
     "note",
     "open_data",
     "override_keys",
+    "read_recipe",
     "read_yaml",
     "recipe_changes",
     "resolve",

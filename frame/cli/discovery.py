@@ -27,7 +27,11 @@ def manual(registry: Registry, kind: str | None) -> str:
     """Every component with its purpose and options, in Markdown."""
     from frame.registry.option_table import options_of
 
-    kinds = {p: e for p, e in _by_kind(registry, kind).items() if p not in ("recipes", "commands")}
+    kinds = {
+        p: e
+        for p, e in _by_kind(registry, kind).items()
+        if p not in ("recipes", "commands", "forms")
+    }
     if kind and kind.removesuffix("s") in ("recipe", "command"):
         raise FrameError(f"--markdown describes components, and not {kind}; leave one of them out")
     lines = ["# Components", "", "Written by `frame list --markdown > docs/components.md`.", ""]
@@ -74,7 +78,12 @@ def plugin_report(registry: Registry, reserved: Collection[str]) -> str:
 def show(
     registry: Registry, name: str, overrides: Overrides, profile: str | None, data: Path | None
 ) -> str:
-    entries = [e for kind in registry.kinds if kind != "command" for e in registry.entries(kind)]
+    entries = [
+        e
+        for kind in registry.kinds
+        if kind not in ("command", "form")
+        for e in registry.entries(kind)
+    ]
     found = [entry for entry in entries if name in (entry.name, entry.qualified)]
     components = [entry for entry in found if entry.kind != "recipe"]
     if not found and not Path(name).suffix and not Path(name).is_file():
@@ -87,11 +96,11 @@ def show(
         raise FrameError("\n".join(filter(None, faults)))
     parts = [fault or _describe(entry) for entry, fault in zip(components, faults, strict=True)]
     if len(components) < len(found) or not components:
-        from frame.config.schema import as_shown, check_spelling, load_as_trained
+        from frame.config.schema import check_spelling, shown
 
         if "torch" not in sys.modules:
             check_spelling(registry, name, overrides, profile)
-        recipe = as_shown(load_as_trained(registry, name, overrides, profile, data))
+        recipe = shown(registry, name, overrides, profile, data)
         # As comments, so that what is printed for a recipe can always be saved and run.
         parts = ["\n".join(f"# {line}".rstrip() for line in part.split("\n")) for part in parts]
         parts.append(dump_yaml(recipe).rstrip())

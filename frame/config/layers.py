@@ -11,6 +11,7 @@ from frame.config.sizing import Traits, device_kind, require_known, rules_of
 from frame.contracts.errors import FrameError, suggest
 from frame.files.private_paths import read_recipe_file
 from frame.files.yaml_reader import Origin, Profiled, Section, from_python, parse
+from frame.registry.options import Fault, dotted
 from frame.registry.plugins import Registry
 
 MAX_EXTENDS = 20
@@ -127,6 +128,15 @@ def locate(registry: Registry, recipe: str | Path, folder: Path) -> Path:
         raise FrameError(f"no file '{folder / recipe}', and {error}") from error
 
 
+def error_at(source: Section, faults: Sequence[Fault]) -> FrameError:
+    """An error that gives each fault's file, line and key."""
+    lines = (
+        ": ".join(filter(None, (origin_of(source, keys).place, dotted(keys), text)))
+        for keys, text in faults
+    )
+    return FrameError("\n".join(lines))
+
+
 def origin_of(section: Section, keys: Sequence[Any]) -> Origin:
     """Where the longest leading part of a key path was written."""
     origin, node = section.origins["name"], section
@@ -198,9 +208,9 @@ def _override_layers(overrides: Overrides) -> Iterator[Section]:
         yield _nested(key.strip(), value, _TYPED)
 
 
-def _nested(dotted: str, value: Any, place: str) -> Section:
+def _nested(keys: str, value: Any, place: str) -> Section:
     """The layer that sets one dotted key."""
-    key, dot, rest = dotted.partition(".")
+    key, dot, rest = keys.partition(".")
     if dot:
         value = _nested(rest, value, place)
     layer, origin = Section(), Origin(place, Path.cwd())

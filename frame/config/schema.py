@@ -17,7 +17,8 @@ from pydantic import (
     ValidationInfo,
 )
 
-from frame.config.layers import Overrides, RecipeSource, compose, origin_of
+from frame.config.forms import form_of, read_form
+from frame.config.layers import Overrides, RecipeSource, compose, error_at, origin_of
 from frame.config.opening import choose_dataset, open_dataset
 from frame.config.sizing import Traits
 from frame.config.wrapping import Written, hand_inwards, located, unapplied
@@ -170,7 +171,7 @@ class Recipe(Options):
 
     def error(self, faults: list[Fault]) -> FrameError:
         """An error that gives each fault's file, line and key."""
-        return _located(self._source, faults)
+        return error_at(self._source, faults)
 
 
 def resolve(
@@ -192,12 +193,27 @@ def resolve(
     return load_as_trained(*asked).dump() if sized else as_shown(load_recipe(*asked))
 
 
+def shown(
+    registry: Registry,
+    recipe: RecipeSource,
+    overrides: Overrides,
+    profile: str | None,
+    data: str | Path | None,
+) -> dict[str, Any]:
+    """A recipe in a plugin's form has its own keys, unless it is given those of a run."""
+    if form := form_of(registry, compose(registry, recipe, overrides, profile)):
+        own, rest = read_form(form, registry, recipe, overrides, profile)
+        if not rest and data is None:
+            return own.model_dump(mode="json", exclude_none=True)
+    return as_shown(load_as_trained(registry, recipe, overrides, profile, data))
+
+
 def as_shown(recipe: Recipe) -> dict[str, Any]:
     """Without the traits that only its data can tell."""
-    shown = recipe.dump()
+    dumped = recipe.dump()
     if traits := recipe.sized_for:
-        shown["sized_for"] = {name: value for name, value in traits.items() if value is not None}
-    return shown
+        dumped["sized_for"] = {name: value for name, value in traits.items() if value is not None}
+    return dumped
 
 
 def load_recipe(
@@ -208,7 +224,12 @@ def load_recipe(
     data: str | Path | None = None,
     traits: Traits | None = None,
 ) -> Recipe:
-    return _validated(registry, compose(registry, recipe, overrides, profile, data, traits or {}))
+    source = compose(registry, recipe, overrides, profile, data, traits or {})
+    if form := form_of(registry, source):
+        own, rest = read_form(form, registry, recipe, overrides, profile)
+        run = {**own.as_run(), "name": source["name"]}
+        source = compose(registry, run, rest, profile, data, traits or {})
+    return _validated(registry, source)
 
 
 def load_sized(
@@ -262,7 +283,7 @@ def _validated(registry: Registry, source: Section) -> Recipe:
         no_dataset = any(keys == ("data", "path") for keys, _ in faults)
         faults += [f for f in faults_of(error) if not (no_dataset and f[0][:1] == ("data",))]
     if faults:
-        raise _located(source, faults)
+        raise error_at(source, faults)
     if handed or _grant(resolution.wishes, source, registry):
         return _validated(registry, source)
     validated._source, validated._used = source, resolution.used
@@ -294,13 +315,15 @@ def check_spelling(
 ) -> None:
     """Raise for a misspelt key without importing any component, and so at once."""
     source = compose(registry, recipe, overrides, profile)
+    if form_of(registry, source):
+        return
     try:
         Recipe.model_validate(source, context=Resolution(registry, spelling_only=True))
     except ValidationError as error:
         # Which dataset's keys apply is known only once the data has been looked at.
         faults = [fault for fault in faults_of(error) if fault[0][:1] != ("data",)]
         if any(text.startswith("unknown key") for _, text in faults):
-            raise _located(source, [*_wrong_references(source), *faults]) from None
+            raise error_at(source, [*_wrong_references(source), *faults]) from None
 
 
 def _wrong_references(source: Section) -> Iterator[Fault]:
@@ -340,8 +363,3 @@ def _files(section: Section) -> Iterator[Path]:
             yield from _files(value)
         elif isinstance(value, str) and key != "name":
             yield origin.folder / value
-
-
-def _located(source: Section, faults: list[Fault]) -> FrameError:
-    lines = (f"{origin_of(source, k).place}: {dotted(k)}: {text}" for k, text in faults)
-    return FrameError("\n".join(lines))

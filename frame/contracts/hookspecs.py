@@ -33,6 +33,7 @@ KINDS = {
     "step": "frame_steps",
     "observer": "frame_observers",
     "recipe": "frame_recipes",
+    "form": "frame_forms",
     "command": "frame_commands",
 }
 
@@ -105,6 +106,14 @@ def frame_observers() -> Table:
 @hookspec
 def frame_recipes() -> Mapping[str, Path] | None:
     """YAML files, by the name that `frame run` and `extends` will know them by."""
+
+
+@hookspec
+def frame_forms() -> Table:
+    """Other forms of recipe, by the top-level key that marks each: subclasses of `Options`.
+
+    The method `as_run()` gives the engine's recipe with which `frame run` and a sweep score it.
+    """
 
 
 @hookspec

@@ -66,7 +66,7 @@ def run(
         folder = distributed.collect(folder)[0]
         settings, dataset = load_sized(*asked, traits)
         _tell_of_data(settings, dataset)
-        parts = assemble(settings, registry, dataset, device)
+        parts = assemble(settings, registry, dataset, device, names.is_run_folder(folder))
         if settings.init and not any(
             (folder / n).exists() for n in (names.CHECKPOINT, names.METRICS)
         ):

@@ -4,10 +4,15 @@ import torch
 from torch import nn
 
 from frame.contracts.components import Batch
-from frame.training.hardware import DTYPES, choose_precision, device_of
+from frame.training.hardware import DTYPES, choose_device, choose_precision, device_of
 
 # Below this, reading the data takes the time, and half precision would only lose digits.
 LARGE_PARAMETERS = 5_000_000
+
+
+def accelerated(model: nn.Module) -> nn.Module:
+    """On the best device here, in the precision that is quickest on it."""
+    return in_precision(model.to(choose_device()), "auto")
 
 
 def in_precision(model: nn.Module, wanted: str) -> nn.Module:

@@ -8,8 +8,10 @@ from frame import hookimpl
 from frame_plugins import (
     augmentations,
     backbones,
+    clues,
     commands,
     datasets,
+    describers,
     evaluators,
     fusions,
     heads,
@@ -31,7 +33,7 @@ Table = Mapping[str, str | Callable[..., object]]
 
 @hookimpl
 def frame_kinds() -> Table:
-    return {"head": "frame_heads", "matcher": "frame_matchers", "locator": "frame_locators"}
+    return {kind: f"frame_{kind}s" for kind in ("head", "matcher", "locator", "describer", "clue")}
 
 
 @hookimpl
@@ -102,6 +104,21 @@ def frame_matchers() -> Table:
 @hookimpl
 def frame_locators() -> Table:
     return locators.LOCATORS
+
+
+@hookimpl
+def frame_describers() -> Table:
+    return describers.DESCRIBERS
+
+
+@hookimpl
+def frame_clues() -> Table:
+    return clues.CLUES
+
+
+@hookimpl
+def frame_forms() -> Table:
+    return {"clues": "frame_wildlife.search:Identification"}
 
 
 @hookimpl

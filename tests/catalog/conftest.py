@@ -11,8 +11,9 @@ from PIL.ExifTags import IFD, Base
 import frame
 from frame_plugins.datasets.simulated.animals import write_animals
 from frame_wildlife.catalog import Catalog
-from frame_wildlife.catalog.records import ModelStamp, Sighting
+from frame_wildlife.catalog.records import ModelStamp
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.photos.sightings import Sighting
 
 
 @pytest.fixture(scope="session")
@@ -143,5 +144,5 @@ def quick(tmp_path, monkeypatch):
     """A new catalogue that loads no model, locates nothing and calibrates only when asked."""
     loaded = SimpleNamespace(stamp=MeanColours.stamp, files={}), MeanColours()
     monkeypatch.setattr("frame_wildlife.catalog.looking.Looking._embedder", lambda *_: loaded)
-    monkeypatch.setattr("frame_wildlife.catalog.search.prepare", lambda *_: None)
+    monkeypatch.setattr("frame_wildlife.catalog.searching.Searching.prepare", lambda *_: None)
     return Catalog(tmp_path / "quick.db", locator="none")

@@ -2,11 +2,11 @@ from collections import defaultdict
 
 import pytest
 
-from frame_wildlife.catalog.answer import Answer
-from frame_wildlife.catalog.encounters import EncounterRule, find_encounters
-from frame_wildlife.catalog.records import Sighting
-from frame_wildlife.catalog.sides import doubt_unseen_sides
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.answers import Answer
+from frame_wildlife.search.encounters import EncounterRule, find_encounters
+from frame_wildlife.search.identify import doubt_unseen_sides
 
 
 def together(*photos, **rule):
@@ -76,4 +76,6 @@ def test_a_side_that_was_never_seen_is_no_evidence_of_a_new_animal(
     plant(tmp_path / "c.db", [{"identity": n, "side": side} for n, side in enumerate(known)])
     answers = [Answer(Sighting(side, "", None, {"side": side}), [], "new", "g") for side in asked]
     with open_store(tmp_path / "c.db") as store:
-        assert {each.verdict for each in doubt_unseen_sides(store, answers, 0.05)} == {verdict}
+        assert {each.verdict for each in doubt_unseen_sides(store.sightings(), answers, 0.05)} == {
+            verdict
+        }

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import frame
-from frame_wildlife.catalog import describing, embedders, store
+from frame_wildlife.catalog import embedders, store
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.search import recipe
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def tiny_default(monkeypatch):
     backbone = {"use": "timm", "name": "test_vit", "weights": "random"}
     monkeypatch.setattr(embedders, "DEFAULT_BACKBONE", backbone)
     monkeypatch.setattr(embedders, "DEFAULT_SIZE", 64)
-    monkeypatch.setattr(describing, "DEFAULT_LOCATOR", "none")
+    monkeypatch.setattr(recipe, "DEFAULT", {"extends": "identify", "locator": "none"})
 
 
 def embeddings_in(file):

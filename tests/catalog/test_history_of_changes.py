@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 import frame
 from frame_wildlife.catalog import Catalog, enrolment, naming
 from frame_wildlife.catalog.details import keep_query_details
-from frame_wildlife.catalog.records import Conflict, Sighting
+from frame_wildlife.catalog.records import Conflict
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.photos.sightings import Sighting
 
 PATHS = [f"{number}.jpg" for number in range(5)]
 KEYS = {path: f"photo-{number:020x}" for number, path in enumerate(PATHS)}

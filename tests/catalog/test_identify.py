@@ -1,7 +1,8 @@
 import pandas as pd
 import pytest
 
-from frame_wildlife.search import Marks
+from frame_plugins.describers.lines import Lines
+from frame_plugins.describers.sift import Sift
 
 
 def best(folder):
@@ -39,7 +40,8 @@ def test_identifying_names_nothing(asked_catalog, animals, names_in):
 def test_a_second_search_gives_the_same_from_stored_features(
     cli, asked_catalog, identified_once, animals, tmp_path, monkeypatch
 ):
-    monkeypatch.delattr(Marks, "of_photo")
+    monkeypatch.delattr(Lines, "describe")
+    monkeypatch.delattr(Sift, "describe")
     cli("identify", asked_catalog, animals.rest, "--out", tmp_path)
     assert (tmp_path / "matches.csv").read_text() == (identified_once / "matches.csv").read_text()
 

@@ -7,8 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from frame_wildlife.catalog.desk import open_desk, write_review
-from frame_wildlife.catalog.records import ModelStamp, Sighting
+from frame_wildlife.catalog.records import ModelStamp
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.photos.sightings import Sighting
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 FORMULA = '=SUM(1,"2")'

@@ -20,10 +20,14 @@ Locator = Annotated[
     str | None,
     typer.Option(help="From `frame list locators`; none takes the whole photo. It is remembered."),
 ]
+Recipe = Annotated[
+    str | None,
+    typer.Option(help="How to compare animals: see `frame show identify`. It is remembered."),
+]
 Matcher = Annotated[
     str | None,
     typer.Option(
-        help="In place of the search of the whole catalogue: one from `frame list matchers`, or"
+        help="In place of the recipe's clues, this once: one from `frame list matchers`, or"
         " as '{use: sift, points: 2000}'."
     ),
 ]
@@ -57,13 +61,16 @@ def enroll(
     path: Photos,
     overrides: Overrides = None,
     model: Model = None,
+    recipe: Recipe = None,
     locator: Locator = None,
     encounter_minutes: Minutes = None,
     encounter_metres: Metres = None,
     plugins: Plugins = None,
 ) -> None:
     """Build or extend a catalogue from photos of named individuals."""
-    with _open(catalog, model, plugins, locator, encounter_minutes, encounter_metres) as opened:
+    with _open(
+        catalog, model, plugins, locator, encounter_minutes, encounter_metres, recipe
+    ) as opened:
         done = opened.enroll(path, overrides or ())
     changed = f", and {done.redescribed:,} of them have new details" if done.redescribed else ""
     print(
@@ -100,9 +107,10 @@ def identify(
             overwrite=overwrite,
         )
     verdicts = matches.drop_duplicates(["path", "photo"])["verdict"].tolist()
+    rare = "".join(f", {n:,} {v}" for v in ("unclear", "empty") if (n := verdicts.count(v)))
     print(
         f"{len(verdicts):,} photos: {verdicts.count('known'):,} known, {verdicts.count('new'):,}"
-        f" new and {verdicts.count('review'):,} to review. Open {out / 'review.html'}"
+        f" new{rare} and {verdicts.count('review'):,} to review. Open {out / 'review.html'}"
     )
 
 
@@ -112,6 +120,7 @@ def group(
     out: Annotated[Path, typer.Option(help="The folder for groups.csv and review.html.")],
     overrides: Overrides = None,
     model: Model = None,
+    recipe: Recipe = None,
     error_rate: ErrorRate = 0.05,
     matcher: Matcher = None,
     shortlist: Shortlist = None,
@@ -122,7 +131,9 @@ def group(
     plugins: Plugins = None,
 ) -> None:
     """Propose individuals among unnamed photos, for review. It can start a catalogue."""
-    with _open(catalog, model, plugins, locator, encounter_minutes, encounter_metres) as opened:
+    with _open(
+        catalog, model, plugins, locator, encounter_minutes, encounter_metres, recipe
+    ) as opened:
         groups = opened.group(
             path,
             overrides or (),
@@ -235,14 +246,21 @@ def backup(
 def reembed(
     catalog: CatalogFile,
     model: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Else the pretrained backbone.")
+        Path | None,
+        typer.Option(metavar="RUN", help="With no --recipe either, the pretrained one."),
     ] = None,
+    recipe: Recipe = None,
     plugins: Plugins = None,
 ) -> None:
-    """Move a catalogue to another model, keeping every name and decision."""
-    with jobs.Catalog(catalog, plugins=plugins or ()) as opened:
+    """Move a catalogue to another model or recipe, keeping every name and decision."""
+    with jobs.Catalog(catalog, plugins=plugins or (), recipe=recipe) as opened:
         count, now = opened.reembed(model), opened.model_description()
-    print(f"Embedded {count:,} photos with {now}." if count else f"{catalog} already uses {now}.")
+    if recipe:
+        print(f"{catalog} now uses the recipe {recipe}.")
+    if count or not recipe:
+        print(
+            f"Embedded {count:,} photos with {now}." if count else f"{catalog} already uses {now}."
+        )
 
 
 def sightings(
@@ -298,11 +316,13 @@ def _open(
     locator: str | None,
     minutes: float | None,
     metres: float | None,
+    recipe: str | None = None,
 ) -> "jobs.Catalog":
     return jobs.Catalog(
         catalog,
         model,
         plugins=plugins or (),
+        recipe=recipe,
         locator=_component("--locator", locator),
         encounter_minutes=minutes,
         encounter_metres=metres,

@@ -7,20 +7,21 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 import torch
+from PIL.Image import Image
 from pydantic import PositiveInt
 from torch import Tensor
 
-from frame import Batch, Factory, FrameError, note
-from frame_plugins.evaluators.local_features import with_marks, with_matches
+from frame import Batch, Factory, FrameError, Registry, note
 from frame_plugins.evaluators.pooling import pooled
 from frame_plugins.evaluators.queries import METRICS, Query, break_down, scores_of
 from frame_plugins.evaluators.reranking import Reranking, Similarities, reranked
 from frame_wildlife.nn import Matcher
+from frame_wildlife.photos import SIDE_COLUMNS, Sighting
 from frame_wildlife.reports import Breakdown
-from frame_wildlife.search import Marks
+from frame_wildlife.search import Clues, similarities_by
 
 CHUNK_VALUES = 2**24  # Similarities held at once: 64 MB, however many photos there are.
-MATCHED_PIXELS = 1024
+PICTURE_SIDE = 768
 ACROSS = "across_encounters_"
 LARGE_DROP = 0.1
 
@@ -35,8 +36,10 @@ class Retrieval:
     `exclude_same` leaves out a query's matches from the same encounter, date or camera. A query
     with no match is skipped and counted. A tie counts against the match.
 
-    `marks` searches the whole split by the marks on each body, as a catalogue does. A `matcher`
-    scores each photo's `shortlist` again by shared points. With `pool_encounters`, two photos score
+    `search` has the describers and clues of an identification recipe, and ranks as a catalogue
+    does. `marks` is short for those of the default recipe, and a `matcher` adds a pairwise clue for
+    each photo's `shortlist`. The clues weigh the same, unless `fit_clues` weighs them on the names
+    of the photos that are searched, as a catalogue does. With `pool_encounters`, two photos score
     as the best pair of their encounters, provided that each encounter shows one animal. `rerank`
     then applies k-reciprocal re-ranking, which draws on the whole split. The usual names hold the
     final scores. Those that begin `embedding_` come before matching, and `matched_` right after it.
@@ -47,20 +50,27 @@ class Retrieval:
         table: pd.DataFrame | None,
         split: str = "test",
         dataset: Any = None,
+        registry: Registry | None = None,
         *,
         exclude_same: Literal["encounter", "date", "camera"] | None = None,
+        search: Clues | None = None,
+        fit_clues: bool = False,
         marks: bool = False,
         matcher: Factory[Matcher] | None = None,
         shortlist: PositiveInt = 20,
         pool_encounters: bool = False,
         rerank: Reranking | None = None,
     ) -> None:
-        if matcher and not hasattr(dataset, "photo"):
-            raise FrameError("evaluator.matcher needs photo files; set evaluator.matcher=null")
-        if marks and not hasattr(dataset, "mask"):
-            raise FrameError("evaluator.marks needs photo files; set evaluator.marks=false")
-        self.dataset, self.marks, self.matcher = dataset, marks, matcher and matcher()
-        self.shortlist, self.pool_encounters, self.rerank = shortlist, pool_encounters, rerank
+        self.dataset, self.parts = dataset, None
+        if search and marks:
+            raise FrameError("evaluator.marks is short for a `search`; set evaluator.marks=false")
+        if key := "search" if search else "matcher" if matcher else "marks" if marks else "":
+            if not hasattr(dataset, "photo"):
+                raise FrameError(f"evaluator.{key} needs photo files; set evaluator.{key}=null")
+            self.parts = Clues.of(search, marks, matcher, shortlist, registry or Registry())
+        elif fit_clues:
+            raise FrameError("evaluator.fit_clues: there are none; set evaluator.marks=true")
+        self.fit_clues, self.pool_encounters, self.rerank = fit_clues, pool_encounters, rerank
         self.split, self.exclude_same = split, exclude_same
         self.table = pd.DataFrame() if table is None else table
         if exclude_same is not None and exclude_same not in self.table:
@@ -150,20 +160,16 @@ class Retrieval:
         final: Similarities = partial(similarities, embedding)
         earlier, name = {}, "embedding_"
         encounters = self._groups("encounter", rows.numpy())
-        if (self.marks or self.matcher) and len(rows):
+        if self.parts and len(rows):
             earlier[name], name = final, "matched_"
-        if self.marks and len(rows):
-            final = with_marks(
-                final,
-                lambda number: self._marks_of(int(rows[number])),
-                np.full(len(rows), -1) if encounters is None else encounters,
-            )
-        if self.matcher and len(rows):
-            final = with_matches(
-                final,
-                lambda number: self.dataset.photo(int(rows[number]), MATCHED_PIXELS),
-                self.matcher,
-                self.shortlist,
+            roles, numbers = self._roles(rows.numpy()), rows.tolist()
+            final = similarities_by(
+                self.parts,
+                self._sightings(numbers, labels),
+                lambda number: self._picture(numbers[number]),
+                torch.nn.functional.normalize(embedding.float()).numpy(),
+                None if roles is None else roles != "query",
+                self.fit_clues,
             )
         if self.pool_encounters and encounters is not None and self._one_each(encounters, labels):
             earlier[name], final = final, pooled(final, encounters)
@@ -178,8 +184,17 @@ class Retrieval:
             note(f"In '{self.split}', {mixed} encounters show several animals, so none is pooled.")
         return not mixed
 
-    def _marks_of(self, row: int) -> Marks:
-        return Marks.of_photo(self.dataset.photo(row, MATCHED_PIXELS), self.dataset.mask(row))
+    def _sightings(self, rows: list[int], labels: np.ndarray) -> list[Sighting]:
+        known = self.table.filter(["encounter", "date", "time", "camera", *SIDE_COLUMNS])
+        cells = known.iloc[rows].fillna("").astype(str).to_dict("records") if known.size else None
+        return [
+            Sighting(str(n), "", str(label), {str(k): v for k, v in own.items() if v})
+            for n, (label, own) in enumerate(zip(labels, cells or [{}] * len(rows), strict=True))
+        ]
+
+    def _picture(self, row: int) -> tuple[Image, np.ndarray | None]:
+        mask = self.dataset.mask(row) if hasattr(self.dataset, "mask") else None
+        return self.dataset.photo(row, PICTURE_SIDE).convert("RGB"), mask
 
 
 def _scores(prefix: str, ranks: list[np.ndarray]) -> dict[str, float]:

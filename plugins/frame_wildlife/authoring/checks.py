@@ -26,37 +26,38 @@ def check_head(subject: Subject) -> None:
 
 
 def check_matcher(subject: Subject) -> None:
-    matcher, twin = _twins(subject)
-    photos = _photos()
-    described = {name: _described(matcher, photo, name) for name, photo in photos.items()}
+    matcher, twin = twins(subject)
+    pictures = photos()
+    described = {name: _described(matcher, photo, name) for name, photo in pictures.items()}
     first = described["a photo"]
-    again = _described(matcher, photos["a photo"], "a photo")
-    require(_same(first, again), "repeatable evaluation", "one photo is described in two ways")
+    again = _described(matcher, pictures["a photo"], "a photo")
+    require(same(first, again), "repeatable evaluation", "one photo is described in two ways")
 
     for name, other in described.items():
         for pair in ((first, other), (other, first), (other, other)):
             points = _matched(matcher, pair, name)
-            same = _same(points, _matched(matcher, pair, name))
-            require(same, "repeatable evaluation", f"two matches with {name} disagree")
+            alike = same(points, _matched(matcher, pair, name))
+            require(alike, "repeatable evaluation", f"two matches with {name} disagree")
             detail = (
                 "another matcher with this signature finds other points in the same features;"
                 " a catalogue keeps only what describe() returns"
             )
-            require(_same(points, _matched(twin, pair, name)), "saving and loading", detail)
+            require(same(points, _matched(twin, pair, name)), "saving and loading", detail)
 
 
 def check_locator(subject: Subject) -> None:
-    locator, _ = _twins(subject)
-    photos = _photos()
-    found = [_located(locator, photo, name) for name, photo in photos.items()]
-    again = [_located(locator, photo, name) for name, photo in photos.items()]
-    require(_same(found, again), "repeatable evaluation", "two calls on one photo disagree")
+    locator, _ = twins(subject)
+    pictures = photos()
+    found = [_located(locator, photo, name) for name, photo in pictures.items()]
+    again = [_located(locator, photo, name) for name, photo in pictures.items()]
+    require(same(found, again), "repeatable evaluation", "two calls on one photo disagree")
     with trying("repeatable evaluation", "calling from two threads"), ThreadPoolExecutor(2) as pool:
-        together = list(pool.map(locator.locate, photos.values()))
-    require(_same(found, together), "repeatable evaluation", "calls from two threads disagree")
+        together = list(pool.map(locator.locate, pictures.values()))
+    require(same(found, together), "repeatable evaluation", "calls from two threads disagree")
 
 
-def _twins(subject: Subject) -> tuple[Any, Any]:
+def twins(subject: Subject) -> tuple[Any, Any]:
+    """Two of the component, which must have one `signature`."""
     one, other = subject.build(), subject.build(draw=1)
     with trying("construction", "reading its `signature`"):
         named = isinstance(one.signature, str) and one.signature
@@ -66,7 +67,7 @@ def _twins(subject: Subject) -> tuple[Any, Any]:
     return one, other
 
 
-def _photos() -> dict[str, Image.Image]:
+def photos() -> dict[str, Image.Image]:
     """A spotted shape off the centre of a wide photo, where a swap of x and y shows."""
     spots = np.random.default_rng(0).integers(0, 256, (14, 16, 3), dtype=np.uint8)
     photo = Image.new("RGB", (320, 192), (90, 120, 70))
@@ -95,10 +96,10 @@ def _matched(matcher: Any, pair: tuple[Any, Any], name: str) -> np.ndarray:
     given = deepcopy(pair)
     with trying("shapes", f"matching {name}"):
         points = matcher.match(*given)
-    require(_same(given, pair), "inputs unchanged", "match() has changed the features")
+    require(same(given, pair), "inputs unchanged", "match() has changed the features")
     fits = isinstance(points, np.ndarray) and points.shape[1:] == (4,)
     require(fits, "shapes", f"for {name}, match() must give an array [M, 4], even if M is 0")
-    require(_are_shares(points), "valid positions", "points must be fractions of the sides")
+    require(are_shares(points), "valid positions", "points must be fractions of the sides")
     return points
 
 
@@ -116,7 +117,7 @@ def _located(locator: Any, photo: Image.Image, name: str) -> list[Animal]:
         require(0 <= confidence <= 1, "finite values", "the confidence must be from 0 to 1")
         start, end = np.array(box[:2]), np.add(box[:2], box[2:])
         detail = f"the box {tuple(box)} must be x, y, width and height, as fractions of the sides"
-        require(_are_shares([start, end]) and (start < end).all(), "valid positions", detail)
+        require(are_shares([start, end]) and (start < end).all(), "valid positions", detail)
         left, top = np.floor(start.clip(0) * mask.shape[::-1]).astype(int)
         right, bottom = np.ceil(end * mask.shape[::-1]).astype(int)
         detail = f"in {name}, the box holds none of the mask, which spans the whole photo"
@@ -124,11 +125,11 @@ def _located(locator: Any, photo: Image.Image, name: str) -> list[Animal]:
     return animals
 
 
-def _are_shares(values: Any) -> bool:
+def are_shares(values: Any) -> bool:
     return bool((abs(np.asarray(values) - 0.5) <= 0.5 + SLACK).all())
 
 
-def _same(first: Any, second: Any) -> bool:
+def same(first: Any, second: Any) -> bool:
     try:
         np.testing.assert_equal(first, second)
     except AssertionError:

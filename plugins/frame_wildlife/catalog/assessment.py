@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import frame
-from frame_wildlife.catalog.answer import Answer
-from frame_wildlife.catalog.encounters import Encounter, EncounterRule, find_encounters
-from frame_wildlife.catalog.records import Sighting
+from frame_wildlife.search.answers import Answer
+from frame_wildlife.search.trials import Known
 
 THRESHOLDS = 50
-DRAWS = 1000
 
 
 class Assessment(NamedTuple):
@@ -25,32 +24,25 @@ class Assessment(NamedTuple):
     """Likely mistakes in the names, the likeliest first."""
 
 
-def encounters_to_hide(named: Sequence[Sighting], rule: EncounterRule) -> dict[str, Encounter]:
-    """Each photo's encounter, if they leave anything to assess."""
-    encounters = find_encounters(named, rule)
-    individuals = {each.identity for each in named}
-    met = {(each.identity, encounters[each.photo]) for each in named}
-    if len(individuals) < 2 or len(met) == len(individuals):
+def encounters_to_hide(known: Known) -> dict[str, int]:
+    """A number for each photo's encounter with its animal, if they leave anything to assess."""
+    encounters = {each.photo: int(known.burst(row)[0]) for row, each in enumerate(known.named)}
+    if len(known.names) < 2 or len(set(encounters.values())) == len(known.names):
         raise frame.FrameError(
             "there is nothing to assess yet: that takes two individuals, and one that was seen in"
             " two encounters"
         )
-    if alone := sum(each.basis == "alone" for each in encounters.values()):
-        frame.note(
-            f"{alone:,} photos have no encounter, time or date. If some are from one burst, the"
-            " scores are too high."
-        )
     return encounters
 
 
-def trials_of(answers: Sequence[Answer], encounters: Mapping[str, Encounter]) -> pd.DataFrame:
+def trials_of(answers: Sequence[Answer], encounters: Mapping[str, int]) -> pd.DataFrame:
     """A row for each photo, with the score of its own individual and of the best other one.
 
     `returns` says that its individual has another encounter, in which it could be found.
     """
     met = defaultdict(set)
     for each in answers:
-        met[each.sighting.identity].add(encounters[each.sighting.photo].label)
+        met[each.sighting.identity].add(encounters[each.sighting.photo])
     rows = []
     for each in answers:
         sighting, names = each.sighting, [candidate.identity for candidate in each.candidates]
@@ -62,7 +54,7 @@ def trials_of(answers: Sequence[Answer], encounters: Mapping[str, Encounter]) ->
                 "path": sighting.path,
                 "identity": sighting.identity,
                 "side": sighting.side or "",
-                "encounter": encounters[sighting.photo].label,
+                "encounter": encounters[sighting.photo],
                 "returns": len(met[sighting.identity]) > 1,
                 "rank": np.inf if place is None else place + 1,
                 "own": -np.inf if place is None else each.candidates[place].score,
@@ -98,22 +90,53 @@ def summarise(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         asked = table[table["returns"]]
         right = (asked["rank"] == 1).astype(float)
         row = {"model": model, "photos": len(asked), "individuals": asked["identity"].nunique()}
-        row |= _with_interval("rank1", right, asked["identity"])
+        row |= _columns("rank1", right.mean(), share_interval(right, asked["identity"]))
         row["top5"] = (asked["rank"] <= 5).mean()
         if first is None:
             first = right
         else:
-            row |= _with_interval("gain", right - first, asked["identity"])
+            gains = right - first
+            row |= _columns("gain", gains.mean(), gain_interval(gains, asked["identity"]))
         rows.append(row)
     return pd.DataFrame(rows).round(3)
 
 
-def _with_interval(name: str, values: pd.Series, individuals: pd.Series) -> dict[str, float]:
-    """A bootstrap over individuals, since the photos of one animal err together."""
-    groups = values.groupby(individuals).agg(["sum", "count"]).to_numpy()
-    drawn = np.random.default_rng(0).choice(groups, (DRAWS, len(groups))).sum(axis=1)
-    low, high = np.quantile(drawn[:, 0] / drawn[:, 1], [0.025, 0.975])
-    return {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
+def _columns(name: str, mean: float, interval: tuple[float, float]) -> dict[str, float]:
+    return {name: mean, f"{name}_low": interval[0], f"{name}_high": interval[1]}
+
+
+def share_interval(right: pd.Series, individuals: pd.Series) -> tuple[float, float]:
+    """Korn and Graubard's 95% interval: an exact one, on as many photos as these are worth.
+
+    The photos of one animal err together. Two imagined animals, one always right and one always
+    wrong, keep a few that happen to be alike from passing for proof that all are.
+    """
+    variance, freedom = _variance(right, individuals, (0, 1))
+    share, padded = right.mean(), (right.mean() * (freedom + 1) + 1) / (freedom + 3)
+    worth = padded * (1 - padded) / variance * (1.96 / stats.t.ppf(0.975, freedom + 2)) ** 2
+    hits, misses = share * min(worth, len(right)), (1 - share) * min(worth, len(right))
+    low = stats.beta.ppf(0.025, hits, misses + 1) if hits else 0
+    return low, stats.beta.ppf(0.975, hits + 1, misses) if misses else 1
+
+
+def gain_interval(gains: pd.Series, individuals: pd.Series) -> tuple[float, float]:
+    """Student's 95% interval over individuals, with two imagined ones that disagree."""
+    variance, freedom = _variance(gains, individuals, (-0.5, 0.5))
+    reach = stats.t.ppf(0.975, max(1, freedom)) * np.sqrt(variance)
+    return max(-1, gains.mean() - reach), min(1, gains.mean() + reach)
+
+
+def _variance(
+    values: pd.Series, individuals: pd.Series, imagined: tuple[float, float]
+) -> tuple[float, int]:
+    """Of the mean, with individuals as the units, and its degrees of freedom."""
+    sums, counts = values.groupby(individuals).agg(["sum", "count"]).to_numpy().T
+    sums, counts = (
+        np.r_[sums, np.multiply(imagined, counts.mean())],
+        np.r_[counts, [counts.mean()] * 2],
+    )
+    residuals = sums - counts * sums.sum() / counts.sum()
+    return (residuals**2).sum() / counts.sum() ** 2 * len(sums) / (len(sums) - 1), len(sums) - 3
 
 
 def error_rates(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

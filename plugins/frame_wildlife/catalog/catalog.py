@@ -5,7 +5,7 @@ The jobs that look at photos import their models when they run, so that the othe
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -15,17 +15,17 @@ import pandas as pd
 
 import frame
 from frame_wildlife.catalog import naming, outputs
-from frame_wildlife.catalog.answer import Settings
 from frame_wildlife.catalog.assessment import Assessment
 from frame_wildlife.catalog.decisions import Confirmed, confirm, photo_meant
-from frame_wildlife.catalog.encounters import EncounterRule
 from frame_wildlife.catalog.enrolment import Enrolled
 from frame_wildlife.catalog.histories import Surveys, find_captures
 from frame_wildlife.catalog.recapture_files import mark_text, secr_texts
-from frame_wildlife.catalog.records import Census, Side, Undone
+from frame_wildlife.catalog.records import Census, Settings, Undone
 from frame_wildlife.catalog.store import back_up, open_store
 from frame_wildlife.catalog.tables import named_sightings, sightings_table
 from frame_wildlife.catalog.user_tables import UserTable
+from frame_wildlife.photos.sightings import Side
+from frame_wildlife.search.encounters import EncounterRule
 
 if TYPE_CHECKING:
     from frame_wildlife.catalog.looking import Looking
@@ -39,7 +39,8 @@ class Catalog:
     """A catalogue of individuals in one file, which `enroll` or `group` makes.
 
     `model` is a run or its folder. Without it, a catalogue uses the model that it holds, and a new
-    one a pretrained backbone. `locator`, `encounter_minutes` and `encounter_metres` are remembered
+    one a pretrained backbone. `recipe` says how animals are found, described and compared. It,
+    `locator`, `encounter_minutes` and `encounter_metres` are remembered
     once a job has used them. Each job opens the file for itself, so others may use it meanwhile;
     `with` only frees the model at the end.
     """
@@ -50,6 +51,7 @@ class Catalog:
         model: frame.Run | str | Path | None = None,
         *,
         plugins: frame.Plugins = (),
+        recipe: str | Path | Mapping[str, Any] | None = None,
         locator: str | dict[str, Any] | None = None,
         encounter_minutes: float | None = None,
         encounter_metres: float | None = None,
@@ -59,6 +61,7 @@ class Catalog:
         self._rule = {name: value for name, value in given.items() if value is not None}
         EncounterRule(**self._rule)  # A wrong value is refused before any work.
         self._model, self._plugins, self._locator = model, plugins, locator
+        self._recipe = recipe
         self._held = ExitStack()
         self._looking: Looking | None = None
 
@@ -130,7 +133,10 @@ class Catalog:
         return self._look().assess(model, Settings(matcher, error_rate, shortlist), folder)
 
     def reembed(self, model: frame.Run | str | Path | None = None) -> int:
-        """Move to another model, or else to the pretrained one, and count the photos embedded."""
+        """Move to another model, or to the recipe given, or else to the pretrained model.
+
+        It counts the photos that were embedded again.
+        """
         count = self._look().reembed(self._model if model is None else model)
         self._model = None
         return count
@@ -255,6 +261,12 @@ class Catalog:
 
         if self._looking is None:
             self._looking = Looking(
-                self.file, self._model, self._plugins, self._locator, self._rule, self._held
+                self.file,
+                self._model,
+                self._plugins,
+                self._recipe,
+                self._locator,
+                self._rule,
+                self._held,
             )
         return self._looking

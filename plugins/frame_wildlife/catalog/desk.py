@@ -33,10 +33,7 @@ class StoreDesk:
         return self.store.revision()
 
     def cards(self) -> list[Card]:
-        # Photos that share only a date may be of many encounters.
-        query = "SELECT photo, nullif(encounter, 'day ' || taken) FROM photos"
-        encounters = dict(self.store.rows(query))
-        return [Card._make((*row, encounters.get(row[0]))) for row in self.store.cards()]
+        return [Card(*row) for row in self.store.cards()]
 
     def holds(self, name: str) -> bool:
         return self.store.holds(name)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 import frame
-from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store
 from frame_wildlife.photos.exif import Capture, read_exif
+from frame_wildlife.photos.sightings import Sighting
 
 if TYPE_CHECKING:
     from frame_wildlife.photos.photos import Photos

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 import safetensors.torch
-import torch
 from torch import Tensor, nn
 
 import frame
@@ -119,7 +118,8 @@ class Embedder:
         self, dataset: frame.Dataset, rows: Sequence[int] | None = None
     ) -> Iterator[dict[int, np.ndarray]]:
         """Unit vectors by row, a batch at a time. The engine names the rows it cannot read."""
-        model = self.source if isinstance(self.source, Pretrained) else self.source.fast_model
+        source = self.source
+        model = frame.accelerated(source) if isinstance(source, Pretrained) else source.fast_model
         for outputs, batch in frame.infer(model, dataset, rows):
             if "embedding" not in outputs or not outputs["embedding"].isfinite().all():
                 raise frame.FrameError(
@@ -163,7 +163,7 @@ def load_embedder(saved: SavedModel, plugins: frame.Plugins) -> Iterator[Embedde
     if BACKBONE_CARD in saved.files:
         model = Pretrained(json.loads(saved.files[BACKBONE_CARD]), plugins, restoring=True)
         model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
-        yield Embedder(saved.stamp, model.cuda() if torch.cuda.is_available() else model, plugins)
+        yield Embedder(saved.stamp, model, plugins)
         return
     with TemporaryDirectory(prefix="frame-model-") as folder:
         for name in RUN_FILES:

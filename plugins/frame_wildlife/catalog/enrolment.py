@@ -7,8 +7,8 @@ from typing import NamedTuple
 import frame
 from frame_wildlife.catalog.details import SHOWN, note_disagreements, note_photos, overlaid
 from frame_wildlife.catalog.naming import Names
-from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store
+from frame_wildlife.photos.sightings import Sighting
 
 
 class Enrolled(NamedTuple):

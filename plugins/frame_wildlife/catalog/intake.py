@@ -1,27 +1,27 @@
 """Bringing a dataset's photos into a catalogue, without naming them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 import frame
-from frame_wildlife.catalog import describing
-from frame_wildlife.catalog.describing import AT_ONCE, PICTURE_SIDE, Entry
+from frame_wildlife.catalog import pictures
 from frame_wildlife.catalog.details import note_photos
 from frame_wildlife.catalog.embedders import Embedder
 from frame_wildlife.catalog.originals import OlderPhotos
+from frame_wildlife.catalog.pictures import AT_ONCE, UNSEEN, Entry
 from frame_wildlife.catalog.recognition import Listed, recognise
-from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store
 from frame_wildlife.nn.locator import Animal, Locator
 from frame_wildlife.photos.photos import Photos
+from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.search.threads import on_every_core
 
 LOOKED_AT = 1536
-UNLIKE = 0.2
-"""A photo in which nothing stands out is empty if its pretrained embedding has a cosine below this
-with every named photo. It is a tight crop otherwise."""
+UNLIKE, ALIKE = 0.2, 0.6
+"""Cosines with the named photos. A tight crop that is so unlike them all shows no animal, and a
+photo in which none was found is a tight crop after all if it is so like one."""
 
 
 class Intake(NamedTuple):
@@ -35,12 +35,11 @@ def take_in(
     store: Store,
     embedder: Embedder,
     dataset: Photos,
-    locator: Locator | None,
+    locator: Locator,
     correcting: bool = False,
 ) -> Intake:
     """Each batch is committed as it is done, so a command that was stopped goes on from there.
 
-    Without a locator, each photo is one animal, and its marks are described when first needed.
     With `correcting`, a record that has another box or mask here comes back with a `view`.
     """
     older = OlderPhotos(store)
@@ -49,6 +48,7 @@ def take_in(
     wanted = store.wanted(photo for photo, row in firsts.items() if listed[row].pictured)
     fresh = sorted(row for photo, row in firsts.items() if photo in wanted or listed[row].reframed)
     empty: set[str] = set()
+    cropped = _cropped([each.pixels for each in listed.values()], store)
     changes: dict[str, dict] = {}
     with frame.track(label="Looking", total=len(fresh)) as bar:
         for start in range(0, len(fresh), AT_ONCE):
@@ -58,7 +58,7 @@ def take_in(
                 if change := entries and _as_stored(store, older, batch[row], entries[0]):
                     changes[batch[row].sighting.photo] = change
                     del found[row]
-            empty |= _add(store, embedder, dataset, batch, found)
+            empty |= _add(store, embedder, dataset, batch, found, cropped)
             bar.update(len(batch))
 
     held = store.identities()
@@ -81,11 +81,11 @@ def take_in(
 
 
 def _looked_at(
-    dataset: Photos, locator: Locator | None, batch: Mapping[int, Listed]
+    dataset: Photos, locator: Locator, batch: Mapping[int, Listed]
 ) -> dict[int, list[Entry]]:
     def look(row: int) -> list[Entry] | frame.Unreadable:
         try:
-            return _entries(dataset, row, locator, single=batch[row].stored is not None)
+            return _entries(dataset, row, locator, batch[row])
         except frame.Unreadable as error:
             return error
 
@@ -120,19 +120,20 @@ def _add(
     dataset: Photos,
     listed: Mapping[int, Listed],
     found: dict[int, list[Entry]],
+    cropped: bool,
 ) -> set[str]:
     """Keep the animals of these rows, and tell which photos have none."""
-    held, batch = store.identities(), {row: listed[row].sighting for row in found}
+    batch = {row: listed[row].sighting for row in found}
     whole = [row for row, entries in found.items() if entries and entries[0].part is None]
     vectors = {(row, 0): v for some in embedder.embed(dataset, whole) for row, v in some.items()}
     cut = [(r, at) for r in found for at, each in enumerate(found[r]) if each.part is not None]
-    pictures = [found[row][at].picture for row, at in cut]
-    vectors |= dict(zip(cut, embedder.embed_pictures(pictures), strict=True))
+    jpegs = [found[row][at].picture for row, at in cut]
+    vectors |= dict(zip(cut, embedder.embed_pictures(jpegs), strict=True))
 
-    doubtful = [r for r, at in vectors if not found[r][at].sure and not batch[r].identity]
-    if doubtful and embedder.pretrained and (named := [p for p in held if held[p]]):
-        known = store.embeddings(named)
-        found |= {row: [] for row in doubtful if (known @ vectors[row, 0]).max() < UNLIKE}
+    for row in _empty(
+        store, embedder, {r: (found[r][0], vectors[r, 0]) for r in whole}, batch, cropped
+    ):
+        found[row] = []
     with store.transaction():
         for (row, at), vector in sorted(vectors.items()):
             for entry in found[row][at : at + 1]:
@@ -143,25 +144,54 @@ def _add(
                 store.add(embedder.stamp, [(sighting, entry.picture, vector)])
                 if listed[row].stored is None:
                     store.keep_origin(sighting.photo, listed[row].pixels, listed[row].framing)
-                describing.keep_description(store, sighting.photo, entry)
+                store.keep_mask(sighting.photo, entry.mask)
     return {batch[row].photo for row, entries in found.items() if not entries}
 
 
-def _entries(dataset: Photos, row: int, locator: Locator | None, single: bool) -> list[Entry]:
+def _cropped(pixels: Sequence[str], store: Store) -> bool:
+    """Whether the photos were cut to their animals, by their sizes: a camera's are all the same."""
+    sizes = store.sizes_of(pixels)
+    return len(sizes) > 2 and len(set(sizes)) > len(sizes) / 2
+
+
+def _empty(
+    store: Store,
+    embedder: Embedder,
+    whole: Mapping[int, tuple[Entry, np.ndarray]],
+    batch: Mapping[int, Sighting],
+    cropped: bool,
+) -> list[int]:
+    """Of the photos in which nothing stands out, those that show no animal. A named one does."""
+    doubtful = [row for row in whole if whole[row][0].confidence <= 0 and not batch[row].identity]
+    named = [photo for photo, name in store.identities().items() if name] if doubtful else []
+    known = store.embeddings(named)
+
+    def shows_one(entry: Entry, vector: np.ndarray) -> bool:
+        cosines = known @ vector if named else np.empty(0)
+        if embedder.pretrained and named and cosines.max() < UNLIKE:
+            return False
+        # A named photo with a background is like the same place when it is empty.
+        nearest = (named[at] for at in np.argsort(-cosines)[:3] if cosines[at] > ALIKE)
+        like_a_crop = any(np.mean(pictures.mask_of(store, photo)) > 0.97 for photo in nearest)
+        return entry.confidence != UNSEEN or cropped or like_a_crop
+
+    return [row for row in doubtful if not shows_one(*whole[row])]
+
+
+def _entries(dataset: Photos, row: int, locator: Locator, listed: Listed) -> list[Entry]:
     """The user's mask comes first, and the user's box holds one animal."""
     mask = dataset.mask(row)
-    if locator is None and mask is None:
-        return [Entry(describing.jpeg(dataset.photo(row, PICTURE_SIDE)))]
     photo = dataset.photo(row, LOOKED_AT)
-    if mask is not None or locator is None:
-        animals = [Animal.of_mask(mask)] if mask is not None and mask.any() else []
+    if mask is not None:
+        animals = [Animal.of_mask(mask)] if mask.any() else []
     elif dataset.box(row):
-        subject = describing.subject_of(locator, photo)._replace(confidence=1)
-        return [describing.entry_of(photo, subject, crop=False)]
+        subject = pictures.subject_of(locator, photo)._replace(confidence=1)
+        return [pictures.entry_of(photo, subject, crop=False)]
+    elif listed.stored is not None:
+        animals = [pictures.subject_of(locator, photo)._replace(confidence=1)]
     else:
-        animals = [describing.subject_of(locator, photo)] if single else []
-        animals = animals or describing.locate(locator, photo)
-    return [describing.entry_of(photo, each, len(animals) > 1 or None) for each in animals]
+        animals = pictures.locate(locator, photo) or [pictures.all_of_it(UNSEEN)]
+    return [pictures.entry_of(photo, each, len(animals) > 1 or None) for each in animals]
 
 
 def _with_others(
@@ -193,5 +223,5 @@ def _beside(subject: Sighting, photo: str) -> Sighting:
 
 
 def _box(entry: Entry) -> str:
-    start, end = np.reshape(describing.WHOLE if entry.part is None else entry.part, (2, 2))
+    start, end = np.reshape(pictures.WHOLE if entry.part is None else entry.part, (2, 2))
     return " ".join(f"{value:.4f}" for value in (*start, *(end - start)))

@@ -8,18 +8,19 @@ from typing import Any
 import pandas as pd
 
 import frame
-from frame_wildlife.catalog import assessment, enrolment, grouping, identification, outputs, search
-from frame_wildlife.catalog.answer import Answer, Settings
-from frame_wildlife.catalog.describing import locator_of
+from frame_wildlife.catalog import assessment, enrolment, outputs
 from frame_wildlife.catalog.desk import write_review
 from frame_wildlife.catalog.details import keep_query_details
 from frame_wildlife.catalog.embedders import Embedder, SavedModel, embed_kept, load_embedder
 from frame_wildlife.catalog.intake import take_in
-from frame_wildlife.catalog.proposals import groups_table, keep_proposals
-from frame_wildlife.catalog.records import Sighting
-from frame_wildlife.catalog.sides import doubt_unseen_sides
+from frame_wildlife.catalog.proposals import groups_table, keep_proposals, matches_table
+from frame_wildlife.catalog.records import Settings
+from frame_wildlife.catalog.searching import Searching
 from frame_wildlife.catalog.store import Store, open_store
 from frame_wildlife.catalog.suspects import find_suspects
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.answers import Answer
+from frame_wildlife.search.recipe import Identification, read_identification
 
 Model = frame.Run | str | Path
 
@@ -34,15 +35,17 @@ class Looking:
         file: Path,
         model: Model | None,
         plugins: frame.Plugins,
+        recipe: Any,
         locator: Any,
         rule: Mapping[str, float],
         held: ExitStack,
     ) -> None:
         self.file, self.model, self.plugins = file, model, plugins
-        self.locator, self.rule, self.held = locator, rule, held
+        self.recipe, self.locator, self.rule, self.held = recipe, locator, rule, held
         self._loaded: tuple[SavedModel, Embedder] | None = None
 
     def enroll(self, photos: str | Path, overrides: frame.Overrides) -> enrolment.Enrolled:
+        recipe = self._recipe()
         saved, embedder = self._embedder(photos)
         dataset = embedder.open(photos, overrides)
         if not dataset.table["identity"].astype(bool).any():
@@ -52,11 +55,11 @@ class Looking:
                 " `frame group` propose names"
             )
         with self._store(saved) as store:
-            locator = locator_of(store, self.locator, self.plugins)
-            taken = take_in(store, embedder, dataset, locator, correcting=True)
+            searching = Searching(store, recipe, self.plugins)
+            taken = take_in(store, embedder, dataset, searching.locator, correcting=True)
             done = enrolment.enroll(store, taken.sightings, f"enroll {photos}")
             self._embed_changed(store)
-            search.prepare(store, self.plugins)
+            searching.prepare()
         return done
 
     def identify(
@@ -68,10 +71,10 @@ class Looking:
     ) -> pd.DataFrame:
         with open_store(self.file) as store:
             self._require_names(store)
-        with self._asking(photos, overrides, settings, out) as (store, asked, empty):
-            answers, explanation = self._identified(store, asked, settings)
-            table = identification.matches_table(answers, empty)
-            _write(store, answers, explanation, table, out)
+        with self._asking(photos, overrides, settings, out) as (searching, asked, empty):
+            answers, explanation = searching.identify(asked)
+            table = matches_table(answers, empty, list(searching.clues))
+            _write(searching.store, answers, explanation, table, out)
         return table
 
     def group(
@@ -81,17 +84,17 @@ class Looking:
         settings: Settings,
         out: outputs.Folder,
     ) -> pd.DataFrame:
-        with self._asking(photos, overrides, settings, out) as (store, asked, empty):
-            names = store.states()
+        with self._asking(photos, overrides, settings, out) as (searching, asked, empty):
+            names = searching.store.states()
             waiting = [each for each in asked if names[each.photo] is None]
             answers: list[Answer] = []
             explanation = UNCOMPARED
             if waiting and any(names.values()):  # Else a returning animal would get a second name.
-                answers, explanation = self._identified(store, waiting, settings)
+                answers, explanation = searching.identify(waiting)
             elif waiting:
-                answers = grouping.group(store, waiting, settings, self.plugins)
+                answers = searching.group(waiting)
             table = groups_table([*asked, *empty], answers, names)
-            _write(store, answers, explanation, table, out)
+            _write(searching.store, answers, explanation, table, out)
         return table
 
     def assess(
@@ -103,7 +106,9 @@ class Looking:
             self._keep_rule(store)
             self._embed_changed(store)
             named, own = store.sightings(), store.model()
-            encounters = assessment.encounters_to_hide(named, store.encounter_rule())
+            searching = Searching(store, self._recipe(), self.plugins, settings)
+            identifier = searching.identifier()
+            encounters = assessment.encounters_to_hide(identifier.known)
             vectors = None
             if candidate is not None:
                 if not isinstance(candidate, frame.Run):
@@ -112,55 +117,58 @@ class Looking:
                 with load_embedder(saved, self.plugins) as embedder:
                     vectors = embed_kept(store, embedder, [each.photo for each in named])
 
-            answers, thresholds = identification.cross_check(store, settings, self.plugins)
-            frame.note(thresholds.explanation)
-            trials = assessment.trials_of(answers, encounters)
+            frame.note(identifier.explanation())
+            trials = assessment.trials_of(identifier.cross_check(), encounters)
             by_model = {own.description if own else "": trials}
             if candidate is not None:
-                answers, _ = identification.cross_check(
-                    store, settings, self.plugins, vectors=vectors
-                )
+                answers = searching.identifier(vectors).cross_check()
                 by_model[f"candidate: {saved.stamp.description}"] = assessment.trials_of(
                     answers, encounters
                 )
                 fair = assessment.unseen_by(trials, candidate.facts.get("labels", ()))
                 by_model = {model: table[fair] for model, table in by_model.items()}
-            blind = [each._replace(identity=None) for each in named]
-            groups = grouping.group(store, blind, settings, self.plugins)
+            groups = searching.group(named, identifier)
 
         found = assessment.Assessment(
             assessment.summarise(by_model),
             assessment.error_rates(by_model),
-            find_suspects(trials, {each.sighting.photo: str(each.group) for each in groups}),
+            find_suspects(trials, {each.sighting.photo: each.group for each in groups}),
         )
         for file, table in zip(out.files(), found, strict=False):
             frame.write_table(table, file)
         return found
 
     def reembed(self, model: Model | None) -> int:
+        """With a recipe and no model, the catalogue keeps its own model."""
         with open_store(self.file) as store:
-            saved, photos = self._saved(model), list(store.identities())
-            if (own := store.model()) and own.fingerprint == saved.stamp.fingerprint:
+            recipe, photos = self._recipe(), list(store.identities())
+            saved = None if model is None and self.recipe else self._saved(model)
+            if saved and (own := store.model()) and own.fingerprint == saved.stamp.fingerprint:
                 with suppress(frame.FrameError):  # Damaged embeddings are made again.
                     store.embeddings(photos)
-                    return 0
-            with load_embedder(saved, self.plugins) as embedder:
-                store.set_model(saved.stamp, saved.files, embed_kept(store, embedder, photos))
-        self.model = None
-        return len(photos)
+                    saved = None
+            if saved:
+                with load_embedder(saved, self.plugins) as embedder:
+                    store.set_model(saved.stamp, saved.files, embed_kept(store, embedder, photos))
+            self.model = None
+            if self.recipe:
+                self._embed_changed(store)
+                Searching(store, recipe, self.plugins).prepare()
+        return len(photos) if saved else 0
 
     def prepare(self) -> None:
         """Spare the next search its wait. That search will report whatever fails here."""
         with suppress(frame.FrameError), open_store(self.file) as store:
             self._embed_changed(store)
-            search.prepare(store, self.plugins)
+            Searching(store, self._recipe(), self.plugins).prepare()
 
-    def _identified(
-        self, store: Store, asked: Sequence[Sighting], settings: Settings
-    ) -> tuple[list[Answer], str]:
-        answers, thresholds = identification.identify(store, asked, settings, self.plugins)
-        frame.note(thresholds.explanation)
-        return doubt_unseen_sides(store, answers, settings.error_rate), thresholds.explanation
+    def _recipe(self) -> Identification:
+        """The one that was asked for, or else the catalogue's own, or else the default."""
+        source = self.recipe
+        if source is None and self.file.exists():
+            with open_store(self.file, create=True) as store:
+                source = store.setting("recipe")
+        return read_identification(source, self.locator, self.plugins)
 
     @contextmanager
     def _asking(
@@ -169,21 +177,20 @@ class Looking:
         overrides: frame.Overrides,
         settings: Settings,
         out: outputs.Folder,
-    ) -> Iterator[tuple[Store, list[Sighting], list[Sighting]]]:
-        """The store, the photos that it has taken in, and those in which no animal was found."""
+    ) -> Iterator[tuple[Searching, list[Sighting], list[Sighting]]]:
+        """The search, the photos that it has taken in, and those in which no animal was found."""
+        recipe = self._recipe()
         if settings.matcher is not None:  # A misspelt one is refused before the work.
             frame.Registry(self.plugins).build("matcher", settings.matcher)
         saved, embedder = self._embedder(photos)
         dataset = embedder.open(photos, overrides)
         out.check([self.file, *dataset.input_files()])
         with self._store(saved) as store:
-            # With a matcher, a catalogue of format 1 goes on taking each photo as one animal.
-            locating = settings.matcher is None or self.locator or store.setting("locator")
-            locator = locator_of(store, self.locator, self.plugins) if locating else None
-            taken = take_in(store, embedder, dataset, locator)
+            searching = Searching(store, recipe, self.plugins, settings)
+            taken = take_in(store, embedder, dataset, searching.locator)
             asked = keep_query_details(store, taken.sightings)
             self._embed_changed(store)
-            yield store, asked, taken.empty
+            yield searching, asked, taken.empty
 
     def _embed_changed(self, store: Store) -> None:
         """A new box or mask, or its undo, leaves a picture without an embedding."""

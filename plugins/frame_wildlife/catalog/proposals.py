@@ -1,4 +1,4 @@
-"""Keeping what a search said of each photo, for the review."""
+"""What a search said of each photo: kept for the review, and as the user's tables."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from frame_wildlife.catalog.answer import Answer
-from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store
 from frame_wildlife.catalog.tables import with_details
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.answers import Answer
+from frame_wildlife.search.recipe import COLUMNS
 
 
 def keep_proposals(store: Store, answers: Sequence[Answer]) -> None:
@@ -28,6 +29,35 @@ def keep_proposals(store: Store, answers: Sequence[Answer]) -> None:
     )
 
 
+def matches_table(
+    answers: Sequence[Answer], empty: Sequence[Sighting], clues: Sequence[str]
+) -> pd.DataFrame:
+    """A row for each candidate, and one with the verdict `empty` for a photo with no animal."""
+    rows = [
+        (
+            each.sighting,
+            c.clues,
+            rank,
+            c.identity,
+            round(c.score, 3),
+            each.verdict,
+            c.points,
+            each.group,
+        )
+        for each in answers
+        for rank, c in enumerate(each.candidates, start=1)
+    ]
+    rows += [(each, {}, 1, None, None, "empty", 0, None) for each in empty]  # type: ignore[misc]
+    return pd.DataFrame(
+        with_details(
+            dict(zip(COLUMNS, (each.path, *cells, each.photo), strict=True))
+            | {name: round(scores.get(name, np.nan), 3) for name in clues},
+            each,
+        )
+        for each, scores, *cells in rows
+    )
+
+
 def groups_table(
     sightings: Sequence[Sighting], answers: Sequence[Answer], states: Mapping[str, str | None]
 ) -> pd.DataFrame:
@@ -39,7 +69,7 @@ def groups_table(
     }
     for each in answers:
         group = each.candidates[0].identity if each.verdict == "known" else each.group
-        said[each.sighting.photo] = (str(group), each.verdict)
+        said[each.sighting.photo] = (group, each.verdict)
     rows = []
     for sighting in sightings:
         group, verdict = said.get(sighting.photo, (None, "empty"))

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import pandas as pd
 
 import frame
-from frame_wildlife.catalog.encounters import metres_between
 from frame_wildlife.catalog.histories import Captures, Occasion
-from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.user_tables import UserTable, periods, read_user_table
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.encounters import metres_between
 from frame_wildlife.tables.cells import numbers, plain_name
 from frame_wildlife.tables.problems import ROW, SOURCE
 

@@ -11,11 +11,12 @@ import frame
 from frame_wildlife.catalog.details import describe, note_photos
 from frame_wildlife.catalog.naming import Names
 from frame_wildlife.catalog.originals import OlderPhotos, Original, read_originals
-from frame_wildlife.catalog.records import WHOLE, Framed, Framing, Sighting
+from frame_wildlife.catalog.records import WHOLE, Framed, Framing
 from frame_wildlife.catalog.store import Store
 from frame_wildlife.nn.locator import Animal
 from frame_wildlife.photos.boxes import Box
 from frame_wildlife.photos.photos import Photos
+from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.tables.folders import legible
 
 SAME_PLACE = 0.5

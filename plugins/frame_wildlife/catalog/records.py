@@ -1,17 +1,11 @@
 """What a catalogue knows of a photo, and of its own history, as plain data."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from datetime import datetime
-from types import MappingProxyType
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import frame
 from frame_wildlife.photos.boxes import Box
 
-Side = Literal["left", "right"]
-
-SIDE_COLUMNS = ("side", "flank", "viewpoint", "orientation")
 WHOLE: tuple[float, ...] = (0.0, 0.0, 1.0, 1.0)
 
 
@@ -28,53 +22,23 @@ class ModelStamp(NamedTuple):
     description: str
 
 
-class Sighting(NamedTuple):
-    photo: str
-    """Its key, for good: a digest of the file and the box with which it first came."""
-    path: str
-    identity: str | None
-    details: dict[str, str]
-    """The other columns of the user's table."""
-    exif: Mapping[str, str] = MappingProxyType({})
-    """What the camera wrote. It is kept apart, so that it never overrules a table."""
-    view: int | None = None
-    """A picture from `Store.add_view`, which is to replace its own."""
+@dataclass(frozen=True)
+class Settings:
+    """Of one search. The `matcher` and the `shortlist` change the recipe for that search alone."""
 
-    @property
-    def facts(self) -> dict[str, str]:
-        """The details, and what the camera wrote where they say nothing."""
-        written = dict(self.exif)
-        if self.details.get("date", written.get("date")) != written.get("date"):
-            written.pop("time", None)  # The camera's clock was wrong.
-        return self.details | {key: v for key, v in written.items() if key not in self.details}
+    matcher: Any = None
+    error_rate: float = 0.05
+    shortlist: int | None = None
+    top: int = 5
 
-    @property
-    def side(self) -> Side | None:
-        for column, cell in self.details.items():
-            if column.lower() in SIDE_COLUMNS:
-                text = cell.lower()
-                left, right = ("left" in text or text == "l"), ("right" in text or text == "r")
-                if left != right:
-                    return "left" if left else "right"
-        return None
-
-    @property
-    def time(self) -> datetime | None:
-        """By the local clock, where both the day and the time of day are known."""
-        facts = self.facts
-        with suppress(KeyError, ValueError):
-            return datetime.fromisoformat(f"{facts['date']}T{facts['time']}").replace(tzinfo=None)
-        return None
-
-    @property
-    def position(self) -> tuple[float, float] | None:
-        """Latitude and longitude."""
-        facts = self.facts
-        with suppress(KeyError, ValueError):
-            latitude, longitude = float(facts["latitude"]), float(facts["longitude"])
-            if abs(latitude) <= 90 and abs(longitude) <= 180:
-                return latitude, longitude
-        return None
+    def __post_init__(self) -> None:
+        if not 0 < self.error_rate < 0.5:
+            raise frame.FrameError(
+                f"--error-rate is a fraction between 0 and 0.5, such as 0.05, not {self.error_rate}"
+            )
+        for name, count in {"shortlist": self.shortlist, "top": self.top}.items():
+            if count is not None and count < 1:
+                raise frame.FrameError(f"--{name} must be 1 or more, not {count}")
 
 
 class Framing(NamedTuple):

@@ -90,6 +90,16 @@ CREATE TABLE views (
 ALTER TABLE changes ADD COLUMN view INTEGER REFERENCES views;
 CREATE INDEX decisions_by_photo ON decisions (photo);
 
+-- What the searches had worked out is made again, by the describers and clues of a recipe.
+DROP TABLE pairs;
+DROP TABLE cache;
+DELETE FROM features WHERE matcher != 'mask';
+ALTER TABLE features RENAME COLUMN matcher TO kind;
+CREATE INDEX features_by_photo ON features (photo);
+UPDATE settings
+    SET key = 'recipe', value = json_object('extends', 'identify', 'locator', json(value))
+    WHERE key = 'locator';
+
 -- Format 1 told of a rename or a merge only in its summary.
 INSERT OR IGNORE INTO renames
     SELECT action, was, substr(summary, instr(summary, ' ') + length(was) + 2)

@@ -27,7 +27,7 @@ class Suspect(NamedTuple):
     """All the photos in doubt."""
 
 
-def find_suspects(trials: pd.DataFrame, groups: Mapping[str, str]) -> pd.DataFrame:
+def find_suspects(trials: pd.DataFrame, groups: Mapping[str, str | None]) -> pd.DataFrame:
     """`trials` is from `trials_of`, and `groups` has the photos grouped with their names hidden."""
     trials = _with_evidence(trials).assign(group=trials["photo"].map(groups))
     crossed = list(_across_names(trials))

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from frame_wildlife.catalog.encounters import EncounterRule, find_encounters
-from frame_wildlife.catalog.records import Sighting
 from frame_wildlife.catalog.store import Store, open_store
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.encounters import EncounterRule, find_encounters
 
 
 def with_details(cells: dict[str, Any], sighting: Sighting) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Cutting an animal's trunk out of its photo, at one size for all."""
+"""Cutting an animal's trunk out of its photo, at one size for all, and judging how sharp it is."""
 
 from typing import NamedTuple
 
@@ -16,12 +16,35 @@ MASK_SIDE = 160
 
 
 class Body(NamedTuple):
+    """An animal's trunk, at about the same size in every photo."""
+
     pixels: np.ndarray
-    """[H, W, 3]"""
+    """[H, W, 3], as bytes."""
     mask: np.ndarray
     """[H, W], without the thin parts, whose pose changes most."""
     corners: np.ndarray
     """Left, top, right and bottom, as fractions of the photo's sides."""
+    photo: Image.Image
+    """All of it, for a describer that wants finer detail than `pixels` has."""
+
+    def evened(self, response: np.ndarray) -> np.ndarray:
+        """A filter's `response` [H, W] as a pattern: of one contrast all over, and 0 outside."""
+
+        def around(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+            mean = blur(halved(values * weights), 6) / (blur(halved(weights), 6) + 1e-3)
+            return cv2.resize(mean, values.shape[::-1])
+
+        inside = self.mask.astype(np.float32)
+        contrast = np.sqrt(around(response**2, cv2.erode(inside, np.ones((7, 7)))))
+        even = np.tanh(response / (2 * contrast + 0.6 * contrast[self.mask].mean() + 1e-3))
+        return (even - around(even, inside)) * blur(inside, 2)
+
+    def detail(self) -> float:
+        """How plain its finer marks are. Blur and distance lower it, and darkness does so less."""
+        grey = cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        return float(
+            (blur(grey, 1) - blur(grey, 2))[self.mask].std() / np.sqrt(grey[self.mask].std() + 4)
+        )
 
 
 def body_of(photo: Image.Image, mask: np.ndarray | None) -> Body:
@@ -43,7 +66,15 @@ def body_of(photo: Image.Image, mask: np.ndarray | None) -> Body:
     left, top, right, bottom = corners * (photo.size * 2)
     pixels = photo.resize((width, height), Image.Resampling.BICUBIC, (left, top, right, bottom))
     scaled = cv2.resize(trunk.astype(np.float32), (width, height)) > 0.5
-    return Body(np.asarray(pixels), scaled if scaled.any() else ~scaled, corners)
+    return Body(np.asarray(pixels), scaled if scaled.any() else ~scaled, corners, photo)
+
+
+def blur(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (2 * round(2.5 * sigma) + 1,) * 2, sigma)
+
+
+def halved(image: np.ndarray) -> np.ndarray:
+    return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def _outline(mask: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

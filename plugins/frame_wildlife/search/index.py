@@ -1,159 +1,164 @@
-"""An index of the points of many photos, in which each point of a query finds its nearest."""
+"""An index of the descriptors of many photos, in which each of a query's finds its nearest.
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+It is an inverted multi-index (Babenko and Lempitsky 2012). Each half of a vector is filed by its
+nearest centre, and a query reads a fixed number of points from its nearest cells. So a search costs
+the same in a gallery of any size.
+"""
+
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import faiss
 import numpy as np
-from faiss.contrib.ivf_tools import add_preassigned
-
-from frame_wildlife.search.body import RADIUS
-from frame_wildlife.search.marks import CHANNELS, Channel, Marks, unit
-
-WIDTH: Mapping[Channel, int] = {"lines": 32, "patches": 48}
-NEIGHBOURS: Mapping[Channel, int] = {"lines": 24, "patches": 8}
-PLACE_WEIGHT = 0.14
-"""Of a line's place on the body, in radii, beside a descriptor of unit length."""
-LEVELS = 180
-"""Of a byte, for each unit of a descriptor."""
-PROBES = 6
-MOST_CELLS = 2048
-POINTS_PER_CELL = 30
-PHOTOS_AT_ONCE = 500
+import torch
 
 Arrays = dict[str, np.ndarray]
 
+POINTS_PER_CELL = 12
+MOST_CENTRES = 1024
+SAMPLE_PER_CENTRE = 40
+NEAR_CENTRES, NEAR_CELLS = 10, 64
+STEP = 0.36
+"""Between a code's 16 levels, in standard deviations. Four bits keep 100,000 photos in 2 GB."""
+LENGTH_LEVELS = 128
+READ_AT_ONCE = 2**14
+"""So many points fit the processor's cache."""
 
-class Votes(NamedTuple):
-    """Matches of a query's points: at most one for each point and photo."""
 
-    photos: np.ndarray
-    weights: np.ndarray
-    here: np.ndarray
-    there: np.ndarray
-    """[M, 4], as `Marks.points` gives them."""
+class Codebook(NamedTuple):
+    """How vectors of about unit length and of even width become short codes, and their cells."""
 
-
-class Vocabulary:
-    """How descriptors become short codes, and the cells that these are filed in.
-
-    It is fitted without names. It is plain arrays, so a catalogue from elsewhere can run no code.
-    """
-
-    def __init__(self, arrays: Arrays) -> None:
-        self.arrays = arrays
+    steps: np.ndarray
+    """[D]"""
+    centres: np.ndarray
+    """[2, K, D / 2], of the even and of the odd places in a vector."""
 
     @classmethod
-    def fit(cls, sample: Sequence[Marks], photos: int) -> "Vocabulary":
-        """From a sample of the `photos` that it will index."""
-        fitted, rng = cls({}), np.random.default_rng(0)
-        for channel in CHANNELS:
-            described = [marks.descriptors(channel)[0] for marks in sample]
-            some = np.concatenate([each[::4] for each in described] + [described[0][:0]])
-            mean = some.sum(axis=0) / max(1, len(some))
-            variances, axes = np.linalg.eigh((some - mean).T @ (some - mean) / max(1, len(some)))
-            kept = slice(2 * (channel == "lines") - WIDTH[channel], None)
-            # Half whitened: full whitening would raise the noise to the level of the marks.
-            projection = np.ascontiguousarray(
-                axes[:, kept] / (variances[kept].clip(0) + 1e-6) ** 0.25
-            )
-            fitted.arrays |= {f"{channel}_mean": mean, f"{channel}_projection": projection}
+    def fit(cls, sample: np.ndarray, expected: float) -> "Codebook":
+        """From a `sample` [N, D] of the so many vectors that it will file."""
+        count = int(np.clip(np.sqrt(expected / POINTS_PER_CELL), 1, MOST_CENTRES))
+        count = min(count, len(sample))
+        drawn = np.random.default_rng(0).permutation(sample)[: count * SAMPLE_PER_CENTRE]
+        centres = [_means(np.ascontiguousarray(drawn[:, half::2]), count) for half in (0, 1)]
+        return cls(STEP * np.sqrt((sample**2).mean(axis=0)) + 1e-4, np.array(centres))
 
-            pairs = zip(sample, described, strict=True)
-            codes = np.concatenate([fitted.codes(channel, *each) for each in pairs])
-            wanted = min(MOST_CELLS, np.sqrt(len(codes) / len(sample) * photos))
-            cells = int(min(wanted, len(codes) // POINTS_PER_CELL))
-            centres = np.zeros((1, WIDTH[channel]), np.float32)
-            if cells > PROBES:
-                means = faiss.Kmeans(WIDTH[channel], cells, niter=5, min_points_per_centroid=1)
-                means.train(rng.permutation(codes)[: cells * POINTS_PER_CELL].astype(np.float32))
-                centres = np.asarray(means.centroids)
-            fitted.arrays[f"{channel}_cells"] = centres
-        return fitted
+    def file(self, vectors: np.ndarray) -> Arrays:
+        """One photo's entry. A code has two levels in each byte, and its squared length last."""
+        levels = (vectors / self.steps + 8).clip(0, 15).astype(np.uint8)
+        length = (((levels - 7.5) * self.steps) ** 2).sum(axis=1) * LENGTH_LEVELS
+        even, odd = (_distances(vectors[:, h::2], self.centres[h]).argmin(axis=1) for h in (0, 1))
+        codes = np.column_stack(
+            [levels[:, ::2] * 16 + levels[:, 1::2], length.round().clip(0, 255)]
+        )
+        cells = even * self.centres.shape[1] + odd
+        return {"codes": codes.astype(np.uint8), "cells": cells.astype(np.int32)}
 
-    def codes(self, channel: Channel, marks: Marks, descriptors: np.ndarray) -> np.ndarray:
-        """Bytes [..., N, width], for descriptors [..., N, D]."""
-        mean, projection = (self.arrays[f"{channel}_{part}"] for part in ("mean", "projection"))
-        short = unit((descriptors - mean) @ projection)
-        if channel == "lines":
-            places = (marks.points(channel)[:, :2] - marks.centre) * PLACE_WEIGHT / RADIUS
-            short = np.concatenate([short, np.broadcast_to(places, (*short.shape[:-1], 2))], -1)
-        return (128.5 + LEVELS * short).clip(0, 255).astype(np.uint8)
 
-    def file(self, marks: Marks) -> Arrays:
-        """One photo's entry in an index."""
-        entry = {}
-        for channel in CHANNELS:
-            codes = self.codes(channel, marks, marks.descriptors(channel)[0])
-            centres = self.arrays[f"{channel}_cells"]
-            distances = (centres**2).sum(axis=1) / 2 - codes.astype(np.float32) @ centres.T
-            entry[f"{channel}_codes"] = codes
-            entry[f"{channel}_cells"] = distances.argmin(axis=1).astype(np.uint16)
-            entry[f"{channel}_points"] = marks.points(channel).astype(np.float16)
-        return entry
+class Neighbours(NamedTuple):
+    distances: np.ndarray
+    """[Q, K]: squared, the nearest first, and infinite where there are no more."""
+    photos: np.ndarray
+    points: np.ndarray
+    """[Q, K]: each one's row in its photo."""
 
 
 class Index:
-    """Photos are numbered in the order of their `entries`, which `Vocabulary.file` makes."""
+    """`entries` goes through what `Codebook.file` made of each photo, and is called twice."""
 
-    def __init__(self, vocabulary: Vocabulary, entries: Iterable[Arrays]) -> None:
-        self.vocabulary = vocabulary
-        self._lists = {channel: _empty_lists(vocabulary, channel) for channel in CHANNELS}
-        points: dict[Channel, list[np.ndarray]] = {channel: [] for channel in CHANNELS}
-        entries = iter(entries)
-        while some := list(islice(entries, PHOTOS_AT_ONCE)):
-            for channel, lists in self._lists.items():
-                codes, cells = (
-                    np.concatenate([entry[f"{channel}_{part}"] for entry in some])
-                    for part in ("codes", "cells")
-                )
-                add_preassigned(lists, codes.astype(np.float32), cells.astype(np.int64))
-                points[channel] += [entry[f"{channel}_points"] for entry in some]
-        self.size = len(points["lines"])
-        self._counts = {channel: np.array([*map(len, points[channel])]) for channel in CHANNELS}
-        self._points = {channel: np.concatenate(points[channel]) for channel in CHANNELS}
-        numbers = np.arange(self.size, dtype=np.int32)
-        self._owners = {channel: numbers.repeat(self._counts[channel]) for channel in CHANNELS}
+    def __init__(self, codebook: Codebook, entries: Callable[[], Iterable[Arrays]]) -> None:
+        self.codebook, (_, centres, half) = codebook, codebook.centres.shape
+        cells = np.concatenate([entry["cells"] for entry in entries()])
+        self._starts = np.r_[0, np.bincount(cells, minlength=centres**2).cumsum()]
+        places = np.empty(len(cells), np.int32)
+        places[np.argsort(cells, kind="stable")] = np.arange(len(cells), dtype=np.int32)
+        del cells
+        # The last place belongs to no photo. It fills up a query whose cells hold too few points.
+        self._codes = np.zeros((len(places) + 1, half + 1), np.uint8)
+        self._photos = np.full(len(places) + 1, -1, np.int32)
+        self._points = np.zeros(len(places) + 1, np.uint16)
+        done = 0
+        for photo, entry in enumerate(entries()):
+            own = places[done : (done := done + len(entry["codes"]))]
+            self._codes[own], self._photos[own] = entry["codes"], photo
+            self._points[own] = np.arange(len(own))
 
-    def votes(self, channel: Channel, query: Marks, codes: np.ndarray, shown: np.ndarray) -> Votes:
-        """Each neighbour counts by how much nearer it is than the last of them (LNBNN).
+    def nearest(self, vectors: np.ndarray, count: int, read: int, shown: np.ndarray) -> Neighbours:
+        """For each of `vectors` [Q, D], the nearest `count` of the `read` points that it looks at.
 
-        `codes` are the query's [views, N, width], and only the photos that are `shown` take part.
+        Only the photos whose place in `shown` is true take part.
         """
-        (views, count, width), wanted = codes.shape, NEIGHBOURS[channel]
-        bitmap = np.packbits(shown.repeat(self._counts[channel]), bitorder="little")
-        selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
-        options = faiss.SearchParametersIVF()
-        options.nprobe = PROBES
-        if not shown.all():
-            options.sel = selector
-        asked = codes.reshape(-1, width).astype(np.float32)
-        distances: np.ndarray
-        found: np.ndarray
-        distances, found = (
-            each.reshape(views, count, wanted).transpose(1, 0, 2).reshape(count, views * wanted)
-            for each in self._lists[channel].search(asked, wanted, params=options)
+        places = self._places(vectors, max(read, count))
+        # A byte is 16 × even + odd, so the product with a vector needs only it and its low half.
+        even, odd = (-2 * (vectors * self.codebook.steps)[:, half::2] for half in (0, 1))
+        last = np.zeros((len(vectors), 1))
+        by_byte, by_low = (
+            torch.from_numpy(np.hstack(each).astype(np.float32))[:, None]
+            for each in ([even / 16, last + 1 / LENGTH_LEVELS], [odd - even / 16, last])
         )
-        nearest = np.argsort(distances, axis=1, kind="stable")[:, :wanted]
-        found = np.take_along_axis(found, nearest, 1)
-        distances = np.where(found < 0, 0, np.take_along_axis(distances, nearest, 1)) / LEVELS**2
-        weights = distances.max(axis=1, keepdims=True) - distances
-        rows, columns = np.nonzero((found >= 0) & (weights > 0))
-        found, weights = found[rows, columns], weights[rows, columns]
-        photos = self._owners[channel][found]
-        _, first = np.unique(rows * self.size + photos, return_index=True)
-        there = self._points[channel][found[first]].astype(np.float32)
-        return Votes(photos[first], weights[first], query.points(channel)[rows[first]], there)
+        codes, distances = (
+            torch.from_numpy(self._codes),
+            torch.empty(len(places), 1, places.shape[1]),
+        )
+        step = max(1, READ_AT_ONCE // places.shape[1])
+        for at in range(0, len(places), step):
+            rows, wanted = slice(at, at + step), torch.from_numpy(places[at : at + step])
+            some = codes.index_select(0, wanted.view(-1)).view(*wanted.shape, -1)
+            whole = by_byte[rows] @ some.float().mT
+            torch.baddbmm(whole, by_low[rows], (some & 15).float().mT, out=distances[rows])
+        constant = (vectors**2).sum(axis=1) - 7.5 * (even + odd).sum(axis=1)
+        every = distances[:, 0].numpy() + constant[:, None]
+        every += np.where(np.append(shown, False), np.float32(0), np.inf).take(
+            self._photos.take(places)
+        )
+        best = _least(every, count)
+        places = places.take(best)
+        return Neighbours(every.take(best), self._photos.take(places), self._points.take(places))
+
+    def _places(self, vectors: np.ndarray, read: int) -> np.ndarray:
+        """[Q, read]: where the points of each vector's nearest cells lie."""
+        centres, near, gaps = self.codebook.centres, [], []
+        for half in (0, 1):
+            distances = _distances(vectors[:, half::2], centres[half])
+            best = _least(distances, NEAR_CENTRES)
+            near.append(best % centres.shape[1])
+            gaps.append(distances.take(best))
+        order = _least(
+            (gaps[0][:, :, None] + gaps[1][:, None]).reshape(len(vectors), -1), NEAR_CELLS
+        )
+        cells = (near[0][:, :, None] * centres.shape[1] + near[1][:, None]).take(order)
+        starts, total = self._starts[cells], self._starts[-1]
+        ends = np.minimum((self._starts[cells + 1] - starts).cumsum(axis=1), read)
+        starts, ends = (
+            np.c_[starts, np.full(len(ends), total)],
+            np.c_[ends, np.full(len(ends), read)],
+        )
+        counts = np.diff(ends, axis=1, prepend=0)
+        places = (starts - ends + counts).ravel().repeat(counts.ravel()).reshape(-1, read)
+        return np.minimum(places + np.arange(read), total)
 
 
-def _empty_lists(vocabulary: Vocabulary, channel: Channel) -> faiss.IndexIVF:
-    centres, width = vocabulary.arrays[f"{channel}_cells"], WIDTH[channel]
-    cells = faiss.IndexFlatL2(width)
-    cells.add(centres)
-    as_bytes = faiss.ScalarQuantizer.QT_8bit_direct
-    lists = faiss.IndexIVFScalarQuantizer(
-        cells, width, len(centres), as_bytes, faiss.METRIC_L2, False
-    )
-    lists.is_trained = True
-    return lists
+def _least(values: np.ndarray, count: int) -> np.ndarray:
+    """[Q, count]: the flat places of each row's least, in order, for float32 values [Q, N].
+
+    A column's number replaces the last bits of its value, as sorting is far quicker than argsort.
+    """
+    columns = np.arange(values.shape[1], dtype=np.int32)
+    low = (1 << values.shape[1].bit_length()) - 1
+    packed = np.sort(
+        (values + 4).view(np.int32) & ~low | columns
+    )  # Positive floats sort as integers.
+    return (packed[:, :count] & low) + np.arange(0, values.size, len(columns))[:, None]
+
+
+def _distances(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Half the squared ones, less a constant for each vector."""
+    return (centres**2).sum(axis=1) / 2 - np.ascontiguousarray(vectors) @ centres.T
+
+
+def _means(vectors: np.ndarray, count: int) -> np.ndarray:
+    """Lloyd's k-means, from the first vectors."""
+    centres = vectors[:count].copy()
+    for _ in range(6):
+        nearest, sums = _distances(vectors, centres).argmin(axis=1), centres.copy()
+        np.add.at(sums, nearest, vectors)
+        centres = sums / (1 + np.bincount(nearest, minlength=count)[:, None]).astype(np.float32)
+    return centres

@@ -25,6 +25,9 @@ class Database:
         with self._db:
             yield
 
+    def writable(self) -> bool:
+        return not self.value("PRAGMA query_only")
+
     def rows(self, query: str, *parameters: object) -> list[Any]:
         return self._db.execute(query, parameters).fetchall()
 
@@ -47,9 +50,3 @@ class Database:
     def keep_setting(self, key: str, value: object) -> None:
         if self.setting(key) != value:
             self.write("INSERT OR REPLACE INTO settings VALUES (?, ?)", [(key, json.dumps(value))])
-
-    def cached(self, name: str) -> bytes | None:
-        return self.value("SELECT content FROM cache WHERE name = ?", name)
-
-    def keep_cached(self, name: str, content: bytes) -> None:
-        self.write("INSERT OR REPLACE INTO cache VALUES (?, ?)", [(name, content)])

@@ -5,10 +5,11 @@ from collections.abc import Collection, Container, Iterable, Mapping
 from hashlib import sha256
 
 import frame
-from frame_wildlife.catalog.records import Action, Conflict, Sighting, Undone
+from frame_wildlife.catalog.records import Action, Conflict, Undone
 from frame_wildlife.catalog.store.origins import Origins
 from frame_wildlife.catalog.store.photos import encoded
 from frame_wildlife.photos.columns import UNLABELLED
+from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.tables.folders import legible
 
 EFFECTS = {

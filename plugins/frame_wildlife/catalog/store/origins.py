@@ -1,7 +1,7 @@
 """Where each picture came from: the pixels of a file, and a box and a mask in them."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from frame_wildlife.catalog.records import Framed, Framing
@@ -21,6 +21,12 @@ class Origins(PhotoTables):
     def keep_pixels(self, files: Mapping[str, tuple[str, int, int, int]]) -> None:
         rows = ((digest, *found) for digest, found in files.items())
         self.write("INSERT OR IGNORE INTO files VALUES (?, ?, ?, ?, ?)", rows)
+
+    def sizes_of(self, pixels: Sequence[str]) -> list[tuple[int, int]]:
+        query = """
+            SELECT width, height FROM files WHERE pixels IN (SELECT value FROM json_each(?))
+            GROUP BY pixels"""
+        return self.rows(query, json.dumps(pixels))
 
     def keep_origin(self, photo: str, pixels: str, framing: Framing) -> None:
         statement = "UPDATE photos SET pixels = ?, framing = ? WHERE photo = ?"
@@ -58,7 +64,7 @@ class Origins(PhotoTables):
             )
             self._db.execute("UPDATE photos SET framing = ? WHERE photo = ?", (framing, photo))
             self._db.execute("UPDATE pictures SET jpeg = ? WHERE photo = ?", (jpeg, photo))
-            self._db.execute("DELETE FROM features WHERE matcher = ? AND photo = ?", (MASK, photo))
+            self._db.execute("DELETE FROM features WHERE kind = ? AND photo = ?", (MASK, photo))
             if mask:
                 self.keep_mask(photo, mask)
             photos.append(photo)
@@ -69,11 +75,10 @@ class Origins(PhotoTables):
         """Drop all that was worked out from them. The next search works it out again."""
         these = "IN (SELECT value FROM json_each(:photos))"
         for statement in (
-            f"DELETE FROM features WHERE photo {these} AND matcher != '{MASK}'",
+            f"DELETE FROM features WHERE photo {these} AND kind != '{MASK}'",
             f"DELETE FROM embeddings WHERE photo {these}",
-            f"DELETE FROM pairs WHERE photo {these} OR other {these}",
             f"UPDATE candidates SET pairs = '[]' WHERE photo {these} OR other {these}",
-            "DELETE FROM cache WHERE name LIKE '%trials%'",
+            "DELETE FROM features WHERE photo = '' AND kind LIKE 'trials %'",
         ):
             self._db.execute(statement, {"photos": json.dumps(photos)})
 

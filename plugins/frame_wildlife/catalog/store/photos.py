@@ -1,7 +1,7 @@
 """The photos of a catalogue, the model that embedded them, and what searches made of them."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import numpy as np
 from PIL import Image
 
 import frame
-from frame_wildlife.catalog.encounters import Encounter, EncounterRule, find_encounters
-from frame_wildlife.catalog.records import Census, DamagedPicture, ModelStamp, Sighting
+from frame_wildlife.catalog.records import Census, DamagedPicture, ModelStamp
 from frame_wildlife.catalog.store.database import Database
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.encounters import Encounter, EncounterRule, find_encounters
 from frame_wildlife.tables.folders import legible
 
 BYTES_PER_PART = 2**26  # SQLite refuses a single value over 1 GB.
@@ -216,42 +217,27 @@ class PhotoTables(Database):
 
     # What searches have worked out, kept to save time
 
-    def features(self, matcher: str, photo: str) -> bytes | None:
-        query = "SELECT arrays FROM features WHERE matcher = ? AND photo = ?"
-        return self.value(query, matcher, photo)
+    def features(self, kind: str, photo: str) -> bytes | None:
+        query = "SELECT CAST(arrays AS BLOB) FROM features WHERE kind = ? AND photo = ?"
+        return self.value(query, kind, photo)
 
-    def all_features(self, matcher: str) -> Iterator[tuple[str, bytes]]:
-        return self._db.execute("SELECT photo, arrays FROM features WHERE matcher = ?", [matcher])
+    def holding(self, kind: str) -> set[str]:
+        return set(self.column("SELECT photo FROM features WHERE kind = ?", kind))
 
-    def lacking(self, matcher: str) -> list[str]:
-        """The photos, named or not, that have no such features."""
-        query = "SELECT photo FROM photos EXCEPT SELECT photo FROM features WHERE matcher = ?"
-        return self.column(query, matcher)
-
-    def keep_features(self, matcher: str, photo: str, arrays: bytes) -> None:
-        self.write("INSERT OR REPLACE INTO features VALUES (?, ?, ?)", [(matcher, photo, arrays)])
-
-    def drop_features(self, matcher: str) -> None:
-        self.write("DELETE FROM features WHERE matcher = ?", [(matcher,)])
+    def keep_features(self, contents: Mapping[tuple[str, str], bytes]) -> None:
+        """By kind and photo."""
+        rows = ((*key, content) for key, content in contents.items())
+        self.write("INSERT OR REPLACE INTO features VALUES (?, ?, ?)", rows)
 
     def mask(self, photo: str) -> bytes | None:
         """A PNG that spans the picture, and is white on the animal."""
         return self.features(MASK, photo)
 
     def keep_mask(self, photo: str, png: bytes) -> None:
-        self.keep_features(MASK, photo, png)
+        self.keep_features({(MASK, photo): png})
 
-    def pairs(self, matcher: str, photo: str) -> dict[str, int]:
-        query = "SELECT other, points FROM pairs WHERE matcher = ? AND photo = ?"
-        return dict(self._db.execute(query, (matcher, photo)))
-
-    def keep_pairs(self, matcher: str, photo: str, points: Mapping[str, int]) -> None:
-        with self.transaction():
-            for other, count in points.items():
-                self._db.executemany(
-                    "INSERT OR IGNORE INTO pairs VALUES (?, ?, ?, ?)",
-                    [(matcher, photo, other, count), (matcher, other, photo, count)],
-                )
+    def unmasked(self) -> list[str]:
+        return sorted(self.identities().keys() - self.holding(MASK))
 
 
 def encoded(sighting: Sighting) -> tuple[str, str]:

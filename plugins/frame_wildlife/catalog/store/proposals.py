@@ -22,10 +22,12 @@ class Proposals(Database):
         return self.rows(query, photo)
 
     def cards(self) -> list[tuple]:
-        """Each photo's key, path, `state`, time, side, verdict, group and first candidate."""
+        """Each photo's key, path, `state`, time, side, verdict, group, first candidate, and any
+        encounter that is more than its day."""
         query = f"""
             SELECT photo, path, {STATE}, taken, side, verdict, grp,
-                (SELECT other FROM candidates WHERE candidates.photo = photos.photo ORDER BY rank)
+                (SELECT other FROM candidates WHERE candidates.photo = photos.photo ORDER BY rank),
+                nullif(encounter, 'day ' || coalesce(taken, ''))
             FROM photos LEFT JOIN proposals USING (photo) ORDER BY photos.rowid"""
         return self.rows(query)
 

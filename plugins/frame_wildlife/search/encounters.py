@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from scipy.cluster.hierarchy import DisjointSet
 
 import frame
-from frame_wildlife.catalog.records import Sighting
+from frame_wildlife.photos.sightings import Sighting
 
 EARTH_RADIUS_METRES = 6_371_000
 
@@ -18,8 +18,8 @@ EARTH_RADIUS_METRES = 6_371_000
 class Encounter(NamedTuple):
     label: str
     basis: Literal["given", "timed", "day", "alone"]
-    """`given` is the user's column, and shows one animal. `timed` follows the rule, and may show
-    several. `day` has a date and no time, so it may be many encounters."""
+    """`given` is the user's column, and `timed` follows the rule. Either may show several
+    animals. `day` has a date and no time, so it may be many encounters."""
 
 
 class Place(NamedTuple):

@@ -1,0 +1,60 @@
+"""One animal in one photo, with what a table and a camera say of it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+Side = Literal["left", "right"]
+
+SIDE_COLUMNS = ("side", "flank", "viewpoint", "orientation")
+
+
+class Sighting(NamedTuple):
+    photo: str
+    """Its key, for good: a digest of the file and the box with which it first came."""
+    path: str
+    identity: str | None
+    details: dict[str, str]
+    """The other columns of the user's table."""
+    exif: Mapping[str, str] = MappingProxyType({})
+    """What the camera wrote. It is kept apart, so that it never overrules a table."""
+    view: int | None = None
+    """A picture from `Store.add_view`, which is to replace its own."""
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """The details, and what the camera wrote where they say nothing."""
+        written = dict(self.exif)
+        if self.details.get("date", written.get("date")) != written.get("date"):
+            written.pop("time", None)  # The camera's clock was wrong.
+        return self.details | {key: v for key, v in written.items() if key not in self.details}
+
+    @property
+    def side(self) -> Side | None:
+        for column, cell in self.details.items():
+            if column.lower() in SIDE_COLUMNS:
+                text = cell.lower()
+                left, right = ("left" in text or text == "l"), ("right" in text or text == "r")
+                if left != right:
+                    return "left" if left else "right"
+        return None
+
+    @property
+    def time(self) -> datetime | None:
+        """By the local clock, where both the day and the time of day are known."""
+        facts = self.facts
+        with suppress(KeyError, ValueError):
+            return datetime.fromisoformat(f"{facts['date']}T{facts['time']}").replace(tzinfo=None)
+        return None
+
+    @property
+    def position(self) -> tuple[float, float] | None:
+        """Latitude and longitude."""
+        facts = self.facts
+        with suppress(KeyError, ValueError):
+            latitude, longitude = float(facts["latitude"]), float(facts["longitude"])
+            if abs(latitude) <= 90 and abs(longitude) <= 180:
+                return latitude, longitude
+        return None

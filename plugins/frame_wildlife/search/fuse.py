@@ -1,0 +1,124 @@
+"""One score from all the evidence, with no word on what any clue is.
+
+A clue's scores are measured against those that it gives to wrong photos, so that any scale will do.
+All clues then start with the same weight, and named photos show which deserve more.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from scipy.stats import rankdata
+
+from frame_wildlife.search.gather import Found, Search
+
+RIVALS = 10
+"""A clue's scale is that of so many best wrong photos, since only those compete with a match."""
+START = 0.5
+STIFFNESS = 10
+"""The pull towards equal weights counts as about so many queries."""
+FITTED_AMONG = 50
+LEAST_TRIALS = 15
+SLIGHT = 0.1
+"""A clue with less than this share of the greatest weight is not worth its time."""
+
+
+class Fusion(NamedTuple):
+    """Each has a value for every clue."""
+
+    floors: np.ndarray
+    units: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def measured(cls, wrong: Sequence[Found], every: Sequence[Found]) -> "Fusion":
+        """With equal weights, from searches that found only `wrong` photos, and from any others."""
+        floors, units = [], []
+        for clue in range(wrong[0].scores.shape[1]):
+            rivals, seen = (_best(kind, clue) for kind in (wrong, [*wrong, *every]))
+            floors.append(np.quantile(rivals, 0.05))
+            # A clue that gives every wrong photo the same score is not infinitely sure.
+            units.append(max(rivals.std(), np.ptp(seen) / 300) or np.inf)
+        return cls(np.array(floors), np.array(units), np.full(len(units), START))
+
+    def standard(self, found: Found) -> np.ndarray:
+        """[K, clues], where 0 is no evidence."""
+        return np.nan_to_num((found.scores - self.floors) / self.units)
+
+    def by_photo(self, found: Found) -> np.ndarray:
+        return self.standard(found) @ self.weights
+
+    def by_individual(self, found: Found, individuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those that were found [I], and each clue's best evidence for them [I, clues]."""
+        present, rows = np.unique(individuals[found.photos], return_inverse=True)
+        evidence = np.full((len(self.weights), len(present)), -np.inf)
+        for best, scores in zip(evidence, self.standard(found).T, strict=True):
+            np.maximum.at(best, rows, scores)
+        return present, evidence.T
+
+    def fitted(
+        self, trials: Sequence[tuple[Found, int]], individuals: np.ndarray, free: np.ndarray
+    ) -> "Fusion":
+        """With the weights under which each trial's own individual is likeliest among the others.
+
+        A clue that is not `free` gets none.
+        """
+        clues = np.zeros((len(trials), 1 + FITTED_AMONG, len(free)))
+        absent = np.zeros(clues.shape[:2])
+        for at, (found, own) in enumerate(trials):
+            present, evidence = self.by_individual(found, individuals)
+            others = evidence[present != own]
+            others = others[np.argsort(-others.sum(axis=1))[:FITTED_AMONG]]
+            clues[at, 0] = evidence[present == own].sum(axis=0)
+            clues[at, 1 : 1 + len(others)], absent[at, 1 + len(others) :] = others, -np.inf
+        clues = clues[..., free]
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            chances, moved = log_softmax(clues @ weights + absent, axis=1), weights - START
+            slope = np.einsum("qi,qic->c", np.exp(chances), clues) - clues[:, 0].sum(axis=0)
+            return STIFFNESS * (moved @ moved) / 2 - chances[:, 0].sum(), slope + STIFFNESS * moved
+
+        weights, start = np.zeros(len(free)), np.full(free.sum(), START)
+        weights[free] = minimize(loss, start, jac=True, bounds=[(0, None)] * len(start)).x
+        return self._replace(weights=weights)
+
+
+def useful(
+    trials: Sequence[tuple[Found, int]], individuals: np.ndarray, search: Search
+) -> np.ndarray:
+    """Which clues to go on asking: those that beat chance alone, and that add to the others."""
+    proposing, describers = search.proposing(), search.describers()
+    if len(trials) < LEAST_TRIALS:
+        return np.ones(len(proposing), bool)
+    kept = np.array([_tells(trials, individuals, *each) for each in enumerate(proposing)])
+    if not (kept & proposing).any():
+        return np.ones(len(proposing), bool)
+    wrong = [found.only(individuals[found.photos] != own) for found, own in trials]
+    fusion = Fusion.measured(wrong, [found for found, _ in trials])
+    weights = fusion.fitted(trials, individuals, kept).weights
+    adding = weights >= SLIGHT * weights.max()
+    # A clue that scores others' proposals needs them, and above all those of its own describer.
+    serving = np.array([each is not None and each in describers[adding] for each in describers])
+    chosen = kept & (adding | serving & proposing)
+    return chosen if (chosen & proposing).any() else kept
+
+
+def _tells(
+    trials: Sequence[tuple[Found, int]], individuals: np.ndarray, clue: int, proposing: bool
+) -> bool:
+    """Whether it clearly puts right photos above wrong ones."""
+    gains = []
+    for found, own in trials:
+        scores, right = found.scores[:, clue], individuals[found.photos] == own
+        scored = ~np.isnan(scores) | proposing
+        scores, right = np.nan_to_num(scores[scored], nan=-np.inf), right[scored]
+        if right.any() and not right.all():
+            gains.append(rankdata(scores)[right].mean() / (len(scores) + 1) - 0.5)
+    return len(gains) < LEAST_TRIALS or np.mean(gains) > 2.5 * np.std(gains) / np.sqrt(len(gains))
+
+
+def _best(searches: Sequence[Found], clue: int) -> np.ndarray:
+    best = np.concatenate([-np.sort(-each.scores[:, clue])[:RIVALS] for each in searches])
+    return np.zeros(1) if np.isnan(best).all() else best[~np.isnan(best)]

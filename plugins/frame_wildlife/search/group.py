@@ -1,0 +1,174 @@
+"""Groups of photos that show one animal, with no names to calibrate on."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+import frame
+from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.search.answers import Answer, Candidate, candidate, least_detail
+from frame_wildlife.search.encounters import EncounterRule, find_encounters
+from frame_wildlife.search.gallery import Gallery
+from frame_wildlife.search.gather import Found, Search
+from frame_wildlife.search.trials import facing, without_names
+
+BACKGROUND = 100
+"""A match is distinctive only beside others, so named photos fill a small search up to so many."""
+BURST = 4
+"""So many photos of one encounter would crowd the other encounters out of a single search."""
+KEPT = 40
+ABOVE_DECOYS, ABOVE_WEAK, OF_ITSELF = 5, 2.5, 0.2
+WEAK_RANK = 15
+POWER = 4
+
+Pair = tuple[int, int]
+
+
+def propose(
+    named: Search,
+    asked: Sequence[Sighting],
+    rule: EncounterRule,
+    weights: np.ndarray | None,
+    top: int,
+) -> list[Answer]:
+    """A proposed name for each photo, with its best others as candidates. An unclear one has none.
+
+    `named` lends its active clues, and its photos as a background.
+    """
+    album, keys = named.gallery.album, [each.photo for each in asked]
+    album.describe(keys, [])
+    least = least_detail(Gallery(album, keys))
+    clear = [each for each in asked if album.subject(each.photo).outline.detail[0] >= least]
+    names, nearest = link(named, clear, rule, weights, top)
+    return [
+        Answer(each, nearest[each.photo], "new", names[each.photo])
+        if each.photo in names
+        else Answer(each, [], "unclear")
+        for each in asked
+    ]
+
+
+def link(
+    named: Search,
+    asked: Sequence[Sighting],
+    rule: EncounterRule,
+    weights: np.ndarray | None,
+    top: int = 0,
+) -> tuple[dict[str, str], dict[str, list[Candidate]]]:
+    """By photo: the proposed name of its group, and its best others."""
+    keys, count = [each.photo for each in asked], len(asked)
+    if count < 2:
+        return {key: _proposed_name([key]) for key in keys}, {key: [] for key in keys}
+    others = sorted(set(named.gallery.keys) - set(keys))[: max(0, BACKGROUND - count)]
+    search = Search(named.clues, Gallery(named.gallery.album, keys + others))
+    search.active = named.active
+    search.describe()
+    fusion, itself = without_names(search)
+    shares = search.active * (fusion.weights if weights is None else weights)
+    shares = shares / (shares.sum() or 1)
+
+    def strengths(found: Found) -> np.ndarray:
+        return fusion.standard(found).clip(0) @ shares
+
+    matches: list[dict[int, float]] = []
+    nearest = {}
+    background = [Sighting(key, "", None, {}) for key in others]
+    searches = among_each_other(search, asked, [*asked, *background], rule)
+    for key, both in zip(keys, frame.track(searches, "Grouping", count), strict=True):
+        best = {
+            int(found.photos[row]): (found, row, float(scores[row]))
+            for found in both
+            for scores in [strengths(found)]
+            for row in np.argsort(-scores, kind="stable")[:KEPT]
+        }
+        matches.append({other: each[2] for other, each in best.items()})
+        ranked = sorted((e for other, e in best.items() if other < count), key=lambda e: -e[2])
+        nearest[key] = [candidate(search, *each) for each in ranked[:top]]
+
+    perfect = float(np.median([strengths(each).sum() for each in itself]))
+    in_file = defaultdict(list)
+    for row, each in enumerate(asked):
+        in_file[each.path].append(row)
+    apart = [pair for rows in in_file.values() for pair in combinations(rows, 2)]
+    groups = clusters(matches, least_strength(matches, len(search.gallery), perfect), apart)
+    names = {
+        keys[r]: n for rows in groups for n in [_proposed_name(keys[r] for r in rows)] for r in rows
+    }
+    return names, {
+        key: [each._replace(identity=names[each.photo]) for each in own]
+        for key, own in nearest.items()
+    }
+
+
+def among_each_other(
+    search: Search, asked: Sequence[Sighting], gallery: Sequence[Sighting], rule: EncounterRule
+) -> Iterator[list[Found]]:
+    """For each photo, what it finds among the rest of the gallery, and beyond its own burst."""
+    encounters = find_encounters(list({s.photo: s for s in (*asked, *gallery)}.values()), rule)
+    rows, members = {each.photo: row for row, each in enumerate(gallery)}, defaultdict(list)
+    for photo, row in rows.items():
+        if encounters[photo].basis != "day":
+            members[encounters[photo]].append(row)
+    sides = np.array([each.side or "" for each in gallery])
+    for each in asked:
+        shown, query = np.ones(len(gallery), bool), search.gallery.album.subject(each.photo)
+        shown[rows.get(each.photo, [])] = False
+        searches = [search.find(query, shown)]
+        if len(own := members[encounters[each.photo]]) > BURST:
+            shown[own] = False
+            searches.append(search.find(query, shown))
+        yield [found.only(facing(sides[found.photos], each.side)) for found in searches]
+
+
+def least_strength(found: Sequence[Mapping[int, float]], searched: int, perfect: float) -> float:
+    """That of a match which shows one animal, from what each query found among so many photos.
+
+    It lies well above the decoys. Where all coats are alike, real photos match better than decoys
+    do, and a query's weaker matches show by how much. Those may be true too, if each animal has
+    many photos, so no more is asked than a share of the `perfect` match of a photo with itself.
+    """
+    rank = min(WEAK_RANK, max(0, searched - 2) // 4)
+    weak = np.median([sorted([*own.values(), *[0] * (rank + 1)])[-1 - rank] for own in found])
+    return max(ABOVE_DECOYS, min(ABOVE_WEAK * float(weak), OF_ITSELF * perfect))
+
+
+def _proposed_name(photos: Iterable[str]) -> str:
+    """From a photo's digest, so that two surveys do not propose one name for two animals."""
+    return f"new-{min(photos)[-8:]}"
+
+
+def clusters(
+    found: Sequence[Mapping[int, float]], least: float, apart: Iterable[Pair]
+) -> list[set[int]]:
+    """`found` has each query's strength with other photos. The pairs `apart` never join.
+
+    The closest two groups join first. All the matches between them add up, and larger groups need
+    more than the `least` of two photos, since they have more chances of a false one.
+    """
+    groups = {number: {number} for number in range(len(found))}
+    links: dict[int, dict[int, float]] = defaultdict(dict)
+    for a, own in enumerate(found):
+        for b in filter(groups.__contains__, own):
+            links[a][b] = links[b][a] = ((own[b] + found[b].get(a, 0)) / 2) ** POWER
+    for a, b in apart:
+        links[a][b] = links[b][a] = -math.inf
+
+    def entry(a: int, b: int) -> tuple[float, int, int]:
+        return -links[a][b] / math.sqrt(len(groups[a]) * len(groups[b])), a, b
+
+    queue = sorted(entry(a, b) for a in links for b in links[a] if a < b)
+    while queue and queue[0][0] < -(least**POWER):
+        _, kept, joined = first = heapq.heappop(queue)
+        if kept in groups and joined in groups and first == entry(kept, joined):  # Else outdated.
+            groups[kept] |= groups.pop(joined)
+            for other, link in links.pop(joined).items():
+                del links[other][joined]
+                if other != kept:
+                    links[kept][other] = links[other][kept] = links[kept].get(other, 0) + link
+            for other in links[kept]:
+                heapq.heappush(queue, entry(kept, other))
+    return list(groups.values())

@@ -1,0 +1,10 @@
+# A catalogue's pretrained model, scored with no training. Identification recipes are run on this.
+extends: reid.yaml
+sized_for: {heading: any, samples: 0, device: cpu}
+data: {size: 224}
+augment: null
+model: {backbone: {blocks: null, frozen: null}}
+train: {epochs: 0}
+
+profiles:
+  smoke: {train: {epochs: 0}}
