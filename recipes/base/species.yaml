@@ -1,7 +1,12 @@
 # What the species methods share: data, augmentation, optimiser and protocol.
 format: 1
 seed: 0
-data: {use: simulated_species, patch: 48, size: 84}
+data:
+  use: simulated_species
+  patch: 48
+  size: 84
+  position_km: 10 # The model's files hold no finer position. 0 asks for exact positions.
+  secret: false # Only simulated data has this key, so --data drops it.
 augment:
   patch:
     use: albumentations

@@ -79,11 +79,33 @@ def test_no_stored_number_is_a_sites_own_value(recipe, tmp_path):
 @pytest.mark.parametrize("recipe", [*RECIPES, "baselines/context_only"])
 def test_the_files_are_the_same_wherever_in_their_squares_the_sites_lie(recipe, tmp_path):
     shares = recipe == "baselines/context_only"
-    settings = ["data.position_km=10", "data.val=0", "data.test=0"] if shares else ["data.folds=0"]
+    settings = ["data.val=0", "data.test=0"] if shares else ["data.folds=0"]
     one, other = (train(recipe, records(seed), tmp_path / str(seed), *settings) for seed in (1, 2))
     assert one.facts == other.facts
     weights = [(run.folder / "model.safetensors").read_bytes() for run in (one, other)]
     assert weights[0] == weights[1]
+
+
+@pytest.mark.parametrize(("count", "km", "told"), [(8, 10, True), (8, 0, False), (120, 10, False)])
+def test_a_run_says_where_rounding_leaves_position_useless(count, km, told, tmp_path):
+    table = records()[:count].assign(species=["a", "b"] * (count // 2))
+    settings = [f"data.position_km={km}", "data.val=0", "data.test=0"]
+    run = train("baselines/context_only", table, tmp_path, *settings)
+    assert ("data.position_km=0" in (run.folder / "notes.txt").read_text()) == told
+
+
+def test_simulated_sites_are_exact_and_their_saved_recipe_still_hides_a_users(tmp_path):
+    def is_exact(run):
+        mean = run.facts["context_statistics"]["latitude"]["mean"]
+        return mean != round(mean, 1)
+
+    given = {"recipe": "baselines/context_only", "profile": "smoke"}
+    simulated = frame.run(**given, overrides=["observers=null"], out=tmp_path / "simulated")
+    records().to_csv(data := tmp_path / "records.csv", index=False)
+    own = frame.run(simulated.folder / "recipe.yaml", data=data, out=tmp_path / "own")
+    assert is_exact(simulated) and not is_exact(own)
+    with pytest.raises(frame.FrameError, match=r"position_km: would change nothing.*secret=true"):
+        frame.run(**given, overrides=["data.position_km=20"], out=tmp_path / "refused")
 
 
 def test_a_few_close_sites_are_placed_no_better_than_their_square(tmp_path):

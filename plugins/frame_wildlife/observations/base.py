@@ -14,6 +14,7 @@ import frame
 from frame_wildlife.observations.audit import audit_records
 from frame_wildlife.observations.background import Background
 from frame_wildlife.observations.climate import Climate, describe_climate, tell_answer
+from frame_wildlife.observations.coarsening import tell_few_squares
 from frame_wildlife.observations.columns import (
     OBSERVATION_COLUMNS,
     POSITION,
@@ -249,6 +250,8 @@ class ObservationDataset(frame.Dataset):
         context, training = self.encoder.encode(table), (table["split"] == "train").to_numpy()
         if (km := self.options.position_km) and training.any():
             context[training] = self.encoder.encode_coarsely(table[training], km)
+            if self.purpose == "train":
+                tell_few_squares(context[training, :2], km)
         return context
 
     def _describe_home(self, table: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+import frame
 from frame_wildlife.observations.columns import POSITION
 from frame_wildlife.tables.splits import KM_PER_DEGREE
 
@@ -23,6 +24,17 @@ def square_centres(latitude: np.ndarray, longitude: np.ndarray, km: float) -> np
     width = _width(np.abs(north) + height / 2, km)
     east = (np.floor(longitude / width) + 0.5) * width
     return np.array([north.clip(-90, 90), east.clip(-180, 180)]).round(6)
+
+
+def tell_few_squares(centres: np.ndarray, km: float) -> None:
+    """`centres` [N, 2] are those of the training sites' squares."""
+    counts = np.sort(np.unique(centres, axis=0, return_counts=True)[1])
+    if (share := counts[-2:].sum() / len(centres)) >= 0.9:
+        frame.note(
+            f"{share:.0%} of the training sites lie in one or two squares of {km:g} km, so the"
+            " model learns little from where they are. With data.position_km=0 it learns exact"
+            " places, and its files then show the study area."
+        )
 
 
 def with_wide_ranges(statistics: Mapping[str, Mapping[str, Any]]) -> Statistics:

@@ -15,10 +15,18 @@ from frame_wildlife.observations import ObservationDataset, ObservationOptions, 
 
 class SimulatedOptions(SampleOptions):
     observations: Annotated[int, Field(ge=50, le=100_000)] = 3000
+    secret: bool = True
+
+    def idle_options(self) -> dict[str, str]:
+        reason = "simulated sites are no secret; set data.secret=true"
+        return {"position_km": reason} if self.position_km and not self.secret else {}
 
 
 class SimulatedSpecies(ObservationDataset):
-    """Simulated species that depend on both the imagery and the environment."""
+    """Simulated species that depend on both the imagery and the environment.
+
+    Unless the sites are `secret`, a model learns their exact positions, whatever `position_km` is.
+    """
 
     simulated = True
 
@@ -42,7 +50,8 @@ class SimulatedSpecies(ObservationDataset):
 
     @classmethod
     def _on_disk(cls, options: SimulatedOptions) -> ObservationOptions:
-        shared = {name: value for name, value in options if name != "observations"}
+        shared = {name: value for name, value in options if name in SampleOptions.model_fields}
+        shared["position_km"] *= options.secret
         return ObservationOptions(path=cls._draw(options.observations), **shared)
 
     @staticmethod
