@@ -31,6 +31,7 @@ from .contracts.kinds import contract
 from .contracts.notes import note
 from .contracts.optimizer import Optimizer
 from .contracts.progress import track
+from .files.cache import cache_folder
 from .files.outputs import check_output
 from .files.tables import unguard, write_table
 from .files.writing import atomic, write_text
@@ -44,9 +45,11 @@ from .runs.changes import recipe_changes, run_changes
 from .runs.checking import check
 from .runs.launch import run
 from .runs.trained import Run, load
+from .training.hardware import choose_device, device_of
 from .training.inference import infer
 from .training.objective import Objective
 from .training.precision import accelerated
+from .training.threads import on_every_core, thread_count
 
 __all__ = [
     "Augmentation",
@@ -85,13 +88,17 @@ __all__ = [
     "Unreadable",
     "accelerated",
     "atomic",
+    "cache_folder",
     "check",
     "check_output",
+    "choose_device",
     "contract",
+    "device_of",
     "hookimpl",
     "infer",
     "load",
     "note",
+    "on_every_core",
     "open_data",
     "override_keys",
     "read_recipe",
@@ -102,6 +109,7 @@ __all__ = [
     "run_changes",
     "runs_in_loader",
     "suggest",
+    "thread_count",
     "track",
     "unguard",
     "use",

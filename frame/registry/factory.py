@@ -97,9 +97,12 @@ def component_schema(kind: str, validate: Any, built: type[Any]) -> core_schema.
     )
 
 
-def use(name: str, **options: Any) -> Any:
-    """The default of an option that takes a component: `head: Factory[Head] = use("linear")`."""
-    return {"use": name, **options}
+def use(name: str = "", /, **options: Any) -> Any:
+    """The default of an option that takes a component: `head: Factory[Head] = use("linear")`.
+
+    After the component's name, `name=` is one of its options. Alone, it names the component.
+    """
+    return {"use": name or options.pop("name"), **options}
 
 
 class Finder(Protocol):

@@ -16,6 +16,7 @@ from frame.files.yaml_reader import dump_yaml
 from frame.registry.plugins import Registry
 from frame.registry.sources import file_of
 from frame.training.loop import Stopped
+from frame.training.threads import thread_count
 
 _LOOPBACK = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
 
@@ -35,7 +36,7 @@ def spawn(nproc: int, recipe: dict[str, Any], registry: Registry, out: Path, res
         command = [*_LOOPBACK, f"--nproc-per-node={nproc}", "-m", "frame", "run", str(file)]
         command += [f"--out={out}", *["--resume"] * resume, *(f"--plugin={f}" for f in files)]
         os.environ["FRAME_WORKER"] = "1"
-        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, torch.get_num_threads() // nproc)))
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, thread_count() // nproc)))
         try:
             torchrun.run(torchrun.parse_args(command))
         except SignalException as error:

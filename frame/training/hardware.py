@@ -16,6 +16,7 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 def choose_device(wanted: str = "auto") -> torch.device:
+    """The device of this kind, or with "auto" the best one here."""
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     wanted = device_kind(wanted)
     if not present.get(wanted, True):
@@ -26,7 +27,7 @@ def choose_device(wanted: str = "auto") -> torch.device:
 
 
 def device_of(model: torch.nn.Module) -> torch.device:
-    """A model that is fitted without gradients may have buffers alone."""
+    """Where the model is. One that is fitted without gradients may have buffers alone."""
     return next(chain(model.parameters(), model.buffers()), torch.empty(0, device="cpu")).device
 
 

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import tee
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from frame.contracts.notes import note
 from frame.registry.plugins import Registry
 from frame.training.hardware import reseed
 from frame.training.misfits import blaming
+from frame.training.threads import on_every_core
 
 
 class Order(NamedTuple):
@@ -62,11 +62,8 @@ class Reader:
 
     def _read_all(self, order: Order) -> list[Batch | Problem]:
         # The model's cores are idle meanwhile. Training mostly reads a cache, which they slow.
-        threads = torch.get_num_threads() if self.dataset.thread_safe and not order.seed else 1
-        if threads == 1:
-            return [self._read(row) for row in order.rows]
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(self._read, order.rows))
+        threaded = self.dataset.thread_safe and not order.seed
+        return list((on_every_core if threaded else map)(self._read, order.rows))
 
     def _read(self, row: int) -> Batch | Problem:
         try:

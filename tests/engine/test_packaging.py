@@ -37,6 +37,17 @@ def test_a_quick_answer_does_not_import_torch(command, answer):
     assert "torch" not in modules
 
 
+def test_no_built_in_loads_faiss_whose_openmp_clashes_with_torchs():
+    script = (
+        "import sys, frame; from frame.registry.faults import fault_of; r = frame.Registry()\n"
+        "[fault_of(e) for k in r.kinds for e in r.entries(k) if 'wildlife' in e.origin]\n"
+        "from frame_wildlife import Catalog; print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "frame_plugins.clues.votes" in modules and "faiss" not in modules
+    assert "faiss" not in (ROOT / "pyproject.toml").read_text()
+
+
 def test_the_check_without_imports_passes_every_shipped_recipe():
     registry = frame.Registry()
     for entry in registry.entries("recipe"):

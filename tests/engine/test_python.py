@@ -3,12 +3,15 @@
 import importlib.util
 import pickle
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Protocol
 
 import pandas as pd
+import platformdirs
 import pytest
+import torch
 
 import frame
 
@@ -150,3 +153,25 @@ def test_progress_shows_in_a_notebook_and_not_in_a_log(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
     list(frame.track("ab", "letters"))
     assert "letters" in capsys.readouterr().err
+
+
+def test_use_takes_an_option_that_is_called_name():
+    assert frame.use("timm", name="test_vit") == {"use": "timm", "name": "test_vit"}
+    assert frame.use(name="linear") == {"use": "linear"}
+
+
+def test_the_cache_is_the_systems_own_unless_it_is_moved(tmp_path, monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    assert frame.cache_folder("a").is_relative_to(platformdirs.user_cache_path())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert frame.cache_folder("a") == tmp_path / "frame" / "a"
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_work_on_every_core_keeps_its_order_and_stops_at_an_error(threads, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: threads)
+    assert list(frame.on_every_core(abs, range(0, -50, -1))) == list(range(50))
+    begun = []
+    with pytest.raises(ZeroDivisionError):
+        list(frame.on_every_core(lambda n: begun.append(n) or time.sleep(0.01 + 0 / n), range(999)))
+    assert len(begun) < 999

@@ -84,7 +84,7 @@ def test_int8_is_checked_against_the_runs_scores_and_then_kept(cli, tmp_path, mo
     settings = ["observers=null", "model.backbone.blocks=1"]
     run = frame.run("baselines/vit", settings, profile="smoke", out="run")
     photos = next(iter(run.open(None).input_files())).parent
-    monkeypatch.setattr(int8, "CACHE", tmp_path / "cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setattr(int8, "MOST_LOSS", 0.2)  # Four animals, so one rank moves mAP by much.
     result = cli("embed", "run", photos, "--int8", "--out", "e.npz")
     assert result.code == 0 and "in int8" in result.err
@@ -92,7 +92,7 @@ def test_int8_is_checked_against_the_runs_scores_and_then_kept(cli, tmp_path, mo
     assert (fast * exact).sum(1).min() > 0.99 and not np.array_equal(fast, exact)
 
     quantised = int8.in_int8(run)
-    assert len(list((tmp_path / "cache").iterdir())) == 1
+    assert len(list((tmp_path / "cache/frame/int8").iterdir())) == 1
     (run.folder / "metrics.json").write_text('{"test": {"mAP": 2.0}}')
     with pytest.raises(frame.FrameError, match="leave out --int8"):
         int8._require_same_scores(run, quantised)

@@ -39,7 +39,7 @@ class DetectorLocator:
         self.model, self.segmenter = model, segmenter
         self.classes, self.min_confidence = classes, min_confidence
         self.signature = f"detector 1: {model} {segmenter} {min_confidence} {sorted(classes)}"
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = frame.choose_device()
         self._loaded: dict[str, tuple[Any, Any]] = {}
         self._loading = Lock()
 

@@ -94,7 +94,7 @@ class SalientLocator:
         pixels = np.array(photo.resize((self.size,) * 2, Image.Resampling.BICUBIC))
         image = torch.from_numpy(pixels).permute(2, 0, 1)[None] / 255
         with torch.inference_mode():
-            encoded = model.encode(*model.embed(image.to(next(model.parameters()).device)))
+            encoded = model.encode(*model.embed(image.to(frame.device_of(model))))
             tokens = torch.nn.functional.normalize(encoded.patches[0]).cpu().numpy()
             attention = encoded.attention()[0].log().cpu().numpy()
         belonging, clear = _split(tokens, attention)
@@ -113,7 +113,7 @@ class SalientLocator:
                     model = self.registry.build("backbone", self.backbone, channels=3, size=size)
                 if not isinstance(model, ViT):
                     raise frame.FrameError("the locator's `backbone` must be a vision transformer")
-                self._model = (model.cuda() if torch.cuda.is_available() else model).eval()
+                self._model = model.to(frame.choose_device()).eval()
             return self._model
 
 

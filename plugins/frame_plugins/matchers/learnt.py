@@ -19,7 +19,7 @@ Weights = Literal["pretrained", "random"]
 
 MIN_POINTS = 4  # Any three agree with some affine map.
 TOLERANCE = 0.04
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+DEVICE = frame.choose_device()
 
 
 class LightGlueMatcher:

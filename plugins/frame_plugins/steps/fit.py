@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from frame import Dataset, FrameError, Objective, Step
+from frame import Dataset, FrameError, Objective, Step, device_of
 from frame_wildlife.observations import ObservationDataset
 from frame_wildlife.suitability import Fitted
 
@@ -19,7 +19,7 @@ class Fit(Step):
 
     def finish(self) -> None:
         first = ~self.dataset.table["site"].iloc[self.rows].duplicated().to_numpy()
-        device = next(self.model.buffers()).device
+        device = device_of(self.model)
         self.model.cpu().fit(
             self.dataset.tabular(self.rows[first]), np.random.default_rng(self.seed)
         )

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from copy import copy
 from hashlib import file_digest
 from pathlib import Path
@@ -17,7 +16,6 @@ from torch import nn
 import frame
 from frame_wildlife.exporting.onnx_graph import write_onnx
 
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "frame", "int8")
 MOST_LOSS = 0.01
 """Of the run's first score on its first split, such as mAP."""
 
@@ -27,7 +25,7 @@ def in_int8(run: frame.Run) -> frame.Run:
     with (run.folder / "model.safetensors").open("rb") as weights:
         digest = file_digest(weights, "sha256")
     digest.update(json.dumps([run.recipe["model"], run.shapes, onnxruntime.__version__]).encode())
-    file, fast = CACHE / f"{digest.hexdigest()[:24]}.onnx", copy(run)
+    file, fast = frame.cache_folder("int8") / f"{digest.hexdigest()[:24]}.onnx", copy(run)
     if not file.exists():
         with TemporaryDirectory() as folder, frame.atomic(file) as scratch:
             write_onnx(run, whole := Path(folder, "model.onnx"), exact_positions=True)
@@ -69,7 +67,7 @@ class _Session(nn.Module):
     def __init__(self, file: Path) -> None:
         super().__init__()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
+        options.intra_op_num_threads = frame.thread_count()
         # Idle threads that spin would take the cores from decoding the next photos.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self.session = onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -144,7 +143,7 @@ class Scorer:
     @torch.no_grad()
     def _score(self, batch: frame.Batch) -> tuple[np.ndarray, np.ndarray]:
         model = self.run.fast_model
-        device = next(chain(model.parameters(), model.buffers()), torch.empty(0)).device
+        device = frame.device_of(model)
         batch = {key: value.to(device) for key, value in batch.items()}
         outputs = model({k: v / 255 if v.dtype == torch.uint8 else v for k, v in batch.items()})
         if not outputs.keys() & {"probability", "logits"}:

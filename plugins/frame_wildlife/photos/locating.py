@@ -1,8 +1,6 @@
 """`data.locator`: a box and a mask for each photo, found once and kept in the user's cache."""
 
 import json
-import os
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from hashlib import file_digest, sha256
 from pathlib import Path
@@ -10,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import torch
 from PIL import Image
 
 import frame
@@ -34,21 +31,17 @@ def with_locations(
     table: pd.DataFrame, locator: Locator, every_animal: bool, problems: Problems
 ) -> pd.DataFrame:
     """Set `CROP` and `MASK`. With `every_animal`, those beside the subject get unnamed rows."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "frame", "located")
-    cache /= sha256(locator.signature.encode()).hexdigest()[:16]
+    cache = frame.cache_folder("located") / sha256(locator.signature.encode()).hexdigest()[:16]
 
-    def locate(file: Path, box: Box | None, mask: Mask | None) -> list[Located] | BadPhoto:
+    def locate(source: tuple[Path, Box | None, Mask | None]) -> list[Located] | BadPhoto:
+        file, box, mask = source
         try:
             return _by_mask(file, box, mask) if mask else _by_locator(file, box, locator, cache)
         except BadPhoto as error:
             return error
 
-    pool = ThreadPoolExecutor(torch.get_num_threads())
-    try:
-        results = pool.map(locate, table[FILE], table[BOX], table[MASK])
-        found = list(frame.track(results, "locating", len(table)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    sources = zip(table[FILE], table[BOX], table[MASK], strict=True)
+    found = list(frame.track(frame.on_every_core(locate, sources), "locating", len(table)))
     faults = [
         f"photo '{path}' {each.reason}" if isinstance(each, BadPhoto) else ""
         for path, each in zip(table["path"], found, strict=True)

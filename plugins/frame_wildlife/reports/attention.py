@@ -18,7 +18,6 @@ from frame_wildlife.reports.contracts import Attending
 from frame_wildlife.reports.pictures import as_picture, is_image, with_attention
 from frame_wildlife.reports.redaction import Redactor
 from frame_wildlife.reports.scoring import Names
-from frame_wildlife.reports.views import device_of
 
 MOST, INCHES, DPI = 32, 1.6, 140
 SOFTWARE = "frame attention"
@@ -93,7 +92,7 @@ def _looks(run: frame.Run, names: Names, photos: Sequence[str]) -> Iterator[tupl
         raise frame.FrameError(
             f"{run.folder}: its model, {run.recipe['model']['use']}, gives no attention maps"
         )
-    device = device_of(run.model)
+    device = frame.device_of(run.model)
     for _, batch in frame.infer(run.model, names.dataset, rows, workers=0, registry=run.registry):
         maps = model.attention_maps({key: value.to(device) for key, value in batch.items()})
         images = next(value for value in batch.values() if is_image(value))

@@ -22,7 +22,7 @@ from frame_wildlife.reports.pages import render
 from frame_wildlife.reports.redaction import Redactor
 from frame_wildlife.reports.scoring import Names, Scored, explained, score_again
 from frame_wildlife.reports.sections import Table, as_table, read_section
-from frame_wildlife.reports.views import device_of, purpose
+from frame_wildlife.reports.views import purpose
 
 PROBLEMS_SHOWN = 50
 # The head of the page counts the data, and tells records from the points of a background.
@@ -152,7 +152,7 @@ def _facts(
 @contextmanager
 def _undisturbed(run: frame.Run) -> Iterator[None]:
     """Seed torch, and afterwards put the random generators and the model's mode back."""
-    device = device_of(run.model)
+    device = frame.device_of(run.model)
     python, numpy = random.getstate(), np.random.get_state()
     modes = {module: module.training for module in run.model.modules()}
     try:

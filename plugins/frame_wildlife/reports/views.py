@@ -53,7 +53,7 @@ def with_views(run: frame.Run, batch: frame.Batch) -> tuple[frame.Batch, dict[st
 
 @torch.no_grad()
 def outputs_of(model: nn.Module, batch: frame.Batch) -> frame.Batch:
-    outputs = model({key: value.to(device_of(model)) for key, value in batch.items()})
+    outputs = model({key: value.to(frame.device_of(model)) for key, value in batch.items()})
     return {key: value.cpu() for key, value in outputs.items()}
 
 
@@ -84,7 +84,3 @@ def purpose(run: frame.Run, kind: str, name: str) -> str:
     text = inspect.cleandoc(run.registry.find(kind, name).load().__doc__ or "")
     summary = " ".join(text.partition("\n\n")[0].replace("`", "").split())
     return f"{name}: {summary}" if summary else f"{name}."
-
-
-def device_of(model: nn.Module) -> torch.device:
-    return next(model.parameters(), torch.empty(0)).device

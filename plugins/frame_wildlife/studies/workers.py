@@ -28,13 +28,8 @@ def in_parallel(
     """Yield each trial as it ends. A worker that dies fails its own trial, and is replaced."""
     import torch
 
-    shares = environments(
-        min(jobs, len(trials)),
-        nproc,
-        torch.cuda.device_count(),
-        torch.get_num_threads(),
-        os.environ,
-    )
+    gpus, threads = torch.cuda.device_count(), frame.thread_count()
+    shares = environments(min(jobs, len(trials)), nproc, gpus, threads, os.environ)
     workers = [_Worker(environment) for environment in shares]
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:

@@ -24,7 +24,7 @@ class Probe:
 
     def ask(self, batch: frame.Batch) -> dict[str, Tensor]:
         model, found = self.run.model, []
-        device = next(iter(model.state_dict().values())).device
+        device = frame.device_of(model)
         for start in range(0, len(batch["context"]), self.size):
             part = {
                 key: value[start : start + self.size].to(device) for key, value in batch.items()

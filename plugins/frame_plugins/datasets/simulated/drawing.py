@@ -1,7 +1,6 @@
 """Simulated data is drawn once, as ordinary files, and read as a user's would be."""
 
 import inspect
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
@@ -15,7 +14,7 @@ def drawn(write: Callable[..., None], *counts: int) -> Path:
     """The files in the user's cache, named after the code that draws them so that none go stale."""
     code = sha256(Path(inspect.getfile(write)).read_bytes()).hexdigest()[:8]
     name = "-".join([write.__name__.removeprefix("write_"), *map(str, counts), code])
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "frame", "simulated")
+    cache = frame.cache_folder("simulated")
     if not (cache / name).exists():
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
