@@ -62,7 +62,7 @@ def stored_recipe_changes(folder: Path, recipe: Mapping[str, Any], registry: Reg
 
 
 def code_changes(folder: Path, registry: Registry) -> list[str]:
-    stored = read_card(folder).get("code", {})
+    stored = read_card(folder)["code"]
     return [
         f"the code of the plugin {plugin.name} has changed"
         for plugin in registry.plugins
@@ -72,7 +72,7 @@ def code_changes(folder: Path, registry: Registry) -> list[str]:
 
 def data_changes(folder: Path, dataset: Dataset, contents: str | None) -> list[str]:
     card = read_card(folder)
-    if card["data"] == dataset.fingerprint() and card.get("contents") in (None, contents):
+    if card["data"] == dataset.fingerprint() and card["contents"] in (None, contents):
         return []
     columns = [c for c in (dataset.id_column, dataset.label_column, "split") if c in dataset.table]
     old = new = set(dataset.table[columns].astype(str).itertuples(index=False, name=None))

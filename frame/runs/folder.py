@@ -19,6 +19,7 @@ from frame.contracts.errors import FrameError
 from frame.files.private_paths import Separated, read_paths, restore, separate
 from frame.files.run_files import (
     CARD,
+    CHECKPOINT,
     MANIFEST,
     METRICS,
     PATHS,
@@ -29,8 +30,10 @@ from frame.files.run_files import (
     listed,
 )
 from frame.files.tables import unguard, write_table
+from frame.files.tensors import load_state
 from frame.files.writing import SCRATCH_PREFIX, write_json, write_text
 from frame.files.yaml_reader import dump_yaml, read_yaml
+from frame.runs.migration import migrated_card, migrated_checkpoint
 from frame.training.assemble import Assembly
 
 PROBLEM_COLUMNS = ["file", "row", "reason", "skipped"]
@@ -131,9 +134,15 @@ def read_card(folder: Path) -> dict[str, Any]:
             f"{folder} has format {card['format']}, and this frame reads up to {FORMAT}:"
             " upgrade frame-wildlife"
         )
-    if missing := {"facts", "shapes", "data", "components"} - card.keys():
+    card = migrated_card(card)
+    if missing := {"facts", "shapes", "data", "contents", "rows", "components", "code"} - {*card}:
         raise _damaged(folder / CARD, f"it has no '{min(missing)}'")
     return card | {"facts": restore(card["facts"], folder)}
+
+
+def read_checkpoint(folder: Path) -> dict[str, Any] | None:
+    file = folder / CHECKPOINT
+    return migrated_checkpoint(load_state(file)) if file.exists() else None
 
 
 def read_recipe(folder: Path) -> dict[str, Any]:
@@ -142,10 +151,7 @@ def read_recipe(folder: Path) -> dict[str, Any]:
 
 
 def read_separated(folder: Path) -> Separated:
-    """As format 2 stores a run. One of format 1 migrates in memory, and its folder stays as it is.
-
-    A catalogue knows its model by the bytes of these files, so opening a run must not change them.
-    """
+    """With a stand-in for each path, whether or not the files themselves hold it."""
     card, recipe = read_json(folder / CARD), _stored_recipe(folder)
     migrated = separate(recipe, card["facts"])
     return migrated._replace(paths=read_paths(folder) | migrated.paths)
@@ -168,7 +174,7 @@ def read_split(folder: Path) -> pd.DataFrame:
         ended = file.read_bytes().endswith(b"\n")
     except (OSError, ValueError) as error:
         raise _damaged(file, str(error)) from error
-    if not ended or "split" not in table or len(table) != read_card(folder).get("rows", len(table)):
+    if not ended or "split" not in table or read_card(folder)["rows"] not in (None, len(table)):
         raise _damaged(file, "it does not list the run's samples")
     return table.map(unguard)
 

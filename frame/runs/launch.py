@@ -142,7 +142,7 @@ def _train(
     note(f"Training on {distributed.world()} × {parts.device.type} in {precision}, into {folder}")
     observe(Event("started", folder, parts.recipe.dump(), dataset=parts.dataset))
     trainer = Trainer(parts, folder / names.CHECKPOINT, on_step, on_epoch)
-    trainer.train()
+    trainer.train(files.read_checkpoint(folder))
     metrics = trainer.score()
     if first:
         history = pd.DataFrame(trainer.at.history or {"stage": [], "epoch": [], "seconds": []})

@@ -206,8 +206,7 @@ class Run:
         return model, loading | {"registry": self.registry}
 
     def _hastened(self, model: nn.Module, precision: str) -> nn.Module:
-        # A card without `rows` is of a run whose answers, kept in catalogues, were in float32.
-        exact = "rows" not in self._card or self.recipe["train"].get("precision") == "fp32"
+        exact = self._card["float32"] or self.recipe["train"].get("precision") == "fp32"
         return in_precision(model, "fp32" if exact and precision == "auto" else precision)
 
     def _restored(self, spec: Any, device: str) -> nn.Module:

@@ -16,7 +16,7 @@ from frame.contracts.components import Evaluator
 from frame.contracts.errors import FrameError
 from frame.contracts.notes import note
 from frame.contracts.progress import track
-from frame.files.tensors import load_state, save_state
+from frame.files.tensors import save_state
 from frame.training import distributed
 from frame.training.assemble import Assembly
 from frame.training.best import Best
@@ -63,13 +63,13 @@ class Trainer:
         """Each split's, as it was last scored."""
         self._saved_at = time.monotonic()
 
-    def train(self) -> None:
+    def train(self, state: dict[str, Any] | None = None) -> None:
+        """From the start, or from the `state` of a checkpoint."""
         parts = self.parts
-        state = load_state(self.checkpoint) if self.checkpoint.exists() else None
         if state:
             self.at = Position(**state["position"])
             self.at.sums = {key: value.to(parts.device) for key, value in self.at.sums.items()}
-            self.best = Best(**state.get("best", {}))
+            self.best = Best(**state["best"])
             parts.objective.load_state_dict(state.pop("weights"))
             note(f"Resuming after {len(self.at.history)} epochs and {self.at.step} steps.")
         if parts.recipe.train.compile:

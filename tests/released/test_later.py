@@ -12,6 +12,7 @@ from released.agreement import assert_gives, require_the_same_draws
 from released.uses import PLUGINS, WITH_PLUGIN
 
 import frame
+from frame.runs.folder import read_card
 
 with tarfile.open(later.ARCHIVE) as archive:
     GAVE = json.load(archive.extractfile("gave.json"))
@@ -86,3 +87,16 @@ def test_waiting_photos_keep_their_stored_scores_and_can_be_confirmed():
 
 def test_the_catalogue_ranks_with_the_same_scores():
     assert_gives(later.ranking("catalog.db"), CATALOG["ranking"], 2e-3)
+
+
+def test_format_1_migrates_to_every_field_that_a_new_run_has():
+    with tarfile.open(uses.ARCHIVE) as archive:
+        archive.extractall("first", [m for m in archive if "runs/photos" in m.name], filter="data")
+    untrained = ["train.epochs=0", "observers=null"]
+    frame.run("runs/photos/recipe.yaml", untrained, data="photos", out="new", plugins=PLUGINS)
+    first, then, now = (
+        read_card(Path(each)) for each in ("first/runs/photos", "runs/photos", "new")
+    )
+    assert first.keys() == then.keys() == now.keys()
+    assert [card["format"] for card in (first, then, now)] == [1, 1, 2]
+    assert [card["float32"] for card in (first, then, now)] == [True, False, False]

@@ -11,12 +11,10 @@ from rasterio import CRS, Affine
 
 import frame
 from frame_wildlife.rasters.colours import BAND_TOKEN, COLOURS, colours_named
-from frame_wildlife.rasters.formats import RASTER_SUFFIXES, find_rasters, with_companions
+from frame_wildlife.rasters.formats import find_rasters, with_companions
 from frame_wildlife.rasters.geotiff import BadRaster, Bands, GeoTiff, Stack, Tags, crs_named
 from frame_wildlife.rasters.imagery import Imagery
 from frame_wildlife.rasters.mosaic import WGS84, Grid, Mosaic, Tile, check_position, extent
-
-__all__ = ["RASTER_SUFFIXES", "Rasters"]
 
 IMAGERY = "imagery"
 

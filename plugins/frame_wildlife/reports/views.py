@@ -41,7 +41,7 @@ def with_views(run: frame.Run, batch: frame.Batch) -> tuple[frame.Batch, dict[st
     The samples themselves stay unaugmented, so that all the pictures of one line up.
     """
     views: dict = {}
-    for spec in run.recipe.get("augment", {}).values():
+    for spec in run.recipe["augment"].values():
         augment = run.registry.build("augmentation", spec, **offered(run))
         if not frame.runs_in_loader(augment):
             new = {key: value for key, value in augment(batch).items() if key not in batch}
