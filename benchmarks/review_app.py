@@ -22,9 +22,8 @@ from PIL import Image
 from playwright.sync_api import Page, sync_playwright
 
 from frame_plugins.datasets.simulated.animals import write_animals
-from frame_wildlife.catalog.records import ModelStamp
+from frame_wildlife.catalog.store import ModelStamp, open_store
 from frame_wildlife.photos.sightings import Sighting
-from frame_wildlife.catalog.store import open_store
 
 BROWSER = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 ROUNDS = 7

@@ -30,15 +30,17 @@ FRAME_API = 1
 
 Table = Mapping[str, str | Callable[..., object]]
 
+CHECKED_KINDS = ("head", "matcher", "locator", "describer", "clue")
+
 
 @hookimpl
 def frame_kinds() -> Table:
-    return {kind: f"frame_{kind}s" for kind in ("head", "matcher", "locator", "describer", "clue")}
+    return {kind: f"frame_{kind}s" for kind in (*CHECKED_KINDS, "page")}
 
 
 @hookimpl
 def frame_checks() -> Table:
-    return {kind: f"frame_wildlife.authoring:check_{kind}" for kind in frame_kinds()}
+    return {kind: f"frame_wildlife.authoring:check_{kind}" for kind in CHECKED_KINDS}
 
 
 @hookimpl
@@ -114,6 +116,11 @@ def frame_describers() -> Table:
 @hookimpl
 def frame_clues() -> Table:
     return clues.CLUES
+
+
+@hookimpl
+def frame_pages() -> Table:
+    return {"review": "frame_wildlife.review:ReviewPage"}
 
 
 @hookimpl

@@ -11,8 +11,7 @@ from PIL.ExifTags import IFD, Base
 import frame
 from frame_plugins.datasets.simulated.animals import write_animals
 from frame_wildlife.catalog import Catalog
-from frame_wildlife.catalog.records import ModelStamp
-from frame_wildlife.catalog.store import open_store
+from frame_wildlife.catalog.store import ModelStamp, open_store
 from frame_wildlife.photos.sightings import Sighting
 
 
@@ -123,7 +122,7 @@ def draw(tmp_path):
 class MeanColours:
     """In place of a model: a picture's embedding is its colours, 4 by 4."""
 
-    stamp, pretrained = ModelStamp("colours", "mean colours"), False
+    stamp, files, pretrained = ModelStamp("colours", "mean colours"), {}, False
 
     def open(self, path, overrides=()):
         return frame.open_data(path, overrides, task="reid")
@@ -142,7 +141,6 @@ class MeanColours:
 @pytest.fixture
 def quick(tmp_path, monkeypatch):
     """A new catalogue that loads no model, locates nothing and calibrates only when asked."""
-    loaded = SimpleNamespace(stamp=MeanColours.stamp, files={}), MeanColours()
-    monkeypatch.setattr("frame_wildlife.catalog.looking.Looking._embedder", lambda *_: loaded)
+    monkeypatch.setattr(Catalog, "_embedder", lambda *_: MeanColours())
     monkeypatch.setattr("frame_wildlife.catalog.searching.Searching.prepare", lambda *_: None)
     return Catalog(tmp_path / "quick.db", locator="none")

@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 import frame
-from frame_wildlife.catalog import Catalog, schema
-from frame_wildlife.catalog.store import files, open_store
+from frame_wildlife.catalog import Catalog, migrations
+from frame_wildlife.catalog.store import open_store
 
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -32,11 +32,12 @@ def old(request, tmp_path):
     """Ada was enrolled, and then renamed in format 1."""
     with closing(sqlite3.connect(tmp_path / "old.db")) as connection:
         connection.executescript(
-            f"""{schema.FORMAT_1};
+            f"""{migrations.FORMAT_1};
             INSERT INTO photos VALUES ('a', 'a.jpg', 'Eve B', '{{}}'), ('b', 'b.jpg', NULL, '{{}}');
             INSERT INTO actions VALUES (1, '2024', 'enroll x'), (2, '2025', 'rename Ada A Eve B');
             INSERT INTO changes VALUES (1, 'a', NULL), (2, 'a', 'Ada A');
-            {";".join(schema.STEPS[1 : request.param])}; PRAGMA user_version = {request.param}"""
+            {";".join(migrations.STEPS[1 : request.param])};
+            PRAGMA user_version = {request.param}"""
         )
     return tmp_path / "old.db", tmp_path / f"old.format{request.param}.db"
 
@@ -99,7 +100,7 @@ def test_an_upgrade_that_is_killed_ends_with_one_whole_copy(old, monkeypatch, st
 def test_two_commands_that_upgrade_at_once_keep_one_copy(old, monkeypatch):
     file, kept = old
     before, barrier = dump(file), multiprocessing.get_context("fork").Barrier(2)
-    seen, format_of = [], files.format_of
+    seen, format_of = [], migrations.format_of
 
     def meet(*arguments):
         seen.append(format_of(*arguments))
@@ -107,7 +108,7 @@ def test_two_commands_that_upgrade_at_once_keep_one_copy(old, monkeypatch):
             barrier.wait(60)
         return seen[-1]
 
-    monkeypatch.setattr(files, "format_of", meet)
+    monkeypatch.setattr(migrations, "format_of", meet)
     processes = [forked(Catalog(file).census) for _ in range(2)]
     assert [process.join() or process.exitcode for process in processes] == [0, 0]
     assert list(file.parent.glob("old.format*")) == [kept] and dump(kept) == before

@@ -3,7 +3,8 @@
 import pandas as pd
 import pytest
 
-from frame_wildlife.catalog.desk import open_desk
+from frame_wildlife.review import open_desk
+from frame_wildlife.review.desk import decide
 
 
 def names(catalog):
@@ -83,14 +84,14 @@ def test_a_photo_that_lost_its_name_stays_without(herd, tmp_path, capsys, how):
         confirm(herd, {"A/0.jpg": "unknown"})
     else:
         with open_desk(herd.file) as desk:
-            desk.name({key: ""}, "set aside")
+            decide(desk, {key: ""}, "set aside")
     assert herd.enroll(tmp_path / "known") == (0, 3, 0)
     assert "1 photos were set aside" in capsys.readouterr().err
     herd.identify(tmp_path / "known", matcher="none")
     groups = herd.group(tmp_path / "known", matcher="none")
     assert groups["verdict"].tolist() == ["aside", "named", "named", "named"]
     with open_desk(herd.file) as desk:
-        assert desk.name_of(key) == ""
+        assert desk.state(key) == ""
     confirm(herd, {"A/0.jpg": "B"})
     assert names(herd)["A/0.jpg"] == "B"
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import frame
-from frame_wildlife.catalog import Catalog, enrolment, naming
-from frame_wildlife.catalog.details import keep_query_details
-from frame_wildlife.catalog.records import Conflict
-from frame_wildlife.catalog.store import open_store
+from frame_wildlife.catalog import Catalog, enrolment
+from frame_wildlife.catalog.enrolment import keep_query_details
+from frame_wildlife.catalog.names import rename
+from frame_wildlife.catalog.store import Conflict, open_store
 from frame_wildlife.photos.sightings import Sighting
 
 PATHS = [f"{number}.jpg" for number in range(5)]
@@ -119,17 +119,9 @@ def store(plant, tmp_path):
         yield opened
 
 
-def test_a_decision_on_a_photo_that_has_changed_meanwhile_is_refused(store):
-    photo = KEYS["3.jpg"]
-    store.name({photo: "Ada"}, "one tab", expected={photo: None})
-    with pytest.raises(Conflict, match="is named 'Ada'"):
-        store.name({photo: "Bo"}, "another tab", expected={photo: None})
-    assert store.sighting(photo).identity == "Ada"
-
-
 def test_an_earlier_action_is_undone_only_where_nothing_builds_on_it(store):
     first = store.name({KEYS["3.jpg"]: "Bo"}, "first").action
-    renamed = naming.rename(store, "Ada", "Eve").action
+    renamed = rename(store, "Ada", "Eve").action
     joined = store.name({KEYS["4.jpg"]: "Eve"}, "joined").action
     assert store.undo(first).changed == 1
     with pytest.raises(Conflict, match="`joined`"):  # It would leave one photo as a second animal.

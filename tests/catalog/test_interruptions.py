@@ -15,7 +15,7 @@ import torch
 import frame
 from frame.cli import main
 from frame_wildlife.catalog import Catalog
-from frame_wildlife.catalog.schema import FORMAT_1
+from frame_wildlife.catalog.migrations import FORMAT_1
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),

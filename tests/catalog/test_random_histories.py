@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 import frame
-from frame_wildlife.catalog.desk import open_desk
-from frame_wildlife.catalog.records import Conflict
-from frame_wildlife.catalog.store import open_store
+from frame_wildlife.catalog.store import Conflict, open_store
+from frame_wildlife.review import open_desk
 
 PATHS = [f"{number}.jpg" for number in range(10)]
 NAMES = ["Ada", "Bo", "Cy", "007"]
@@ -88,7 +87,7 @@ def test_the_names_and_the_count_of_sightings_agree_with_a_plain_model(quick, dr
         if job == "aside":
             if state.records[path][0]:
                 with open_desk(quick.file) as desk:
-                    desk.name({desk.store.photos_at(path)[0]: ""}, "set aside")
+                    decide(desk, {desk.photos_at(path)[0]: ""}, "set aside")
             return state.named(path, "")
         if job == "split":
             allowed = held[state.records[path][0]] > 1 and new not in held

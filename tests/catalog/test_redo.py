@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 import frame
-from frame_wildlife.catalog.desk import open_desk
-from frame_wildlife.catalog.records import Conflict
-from frame_wildlife.catalog.store import open_store
+from frame_wildlife.catalog.store import Conflict, open_store
+from frame_wildlife.review import open_desk
+from frame_wildlife.review.desk import decide
 
 KEYS = [f"photo-{number:020x}" for number in range(5)]
 
@@ -67,12 +67,12 @@ def test_redo_overwrites_no_later_decision(herd, undone, later):
 
 def test_a_named_action_is_redone_past_unrelated_ones(herd):
     with open_desk(herd.file) as desk:
-        first, second = (desk.name({KEYS[3]: name}, name) for name in ("Ada", "Bo"))
+        first, second = (decide(desk, {KEYS[3]: name}, name) for name in ("Ada", "Bo"))
         desk.undo(second), desk.undo(first)
-        other = desk.name({KEYS[4]: "Ada"}, "another tab")
+        other = decide(desk, {KEYS[4]: "Ada"}, "another tab")
         with pytest.raises(Conflict):
             desk.redo(second)
-        first, again = desk.redo(first), desk.redo(second)
+        first, again = desk.redo(first).action, desk.redo(second).action
         assert other < first < again
         assert names(herd)[3:] == ["Bo", "Ada"]
         with pytest.raises(Conflict, match="already"):

@@ -126,8 +126,8 @@ def test_all_that_was_worked_out_from_the_old_picture_goes(quick, sheet, draw):
         quick.identify(draw("q.jpg", 1), **ASKED)
         with open_store(quick.file) as store:
             assert store.features("any", key) is None
-            assert not store.pairs("any", key) and not store.pairs("any", "other")
-            store.keep_features("any", key, b"old"), store.keep_pairs("any", key, {"other": 3})
+            assert store.features("trials of any", "") is None
+            store.keep_features({("any", key): b"old", ("trials of any", ""): b"old"})
             return store.embeddings([key])[0]
 
     quick.enroll(sheet(("A", LEFT)))

@@ -1,10 +1,12 @@
-"""What a user does with the things that 6500796 stored, through its public names alone.
+"""What a user does with the things that 6500796 stored, through its public names and tables.
 
 `make_later.py` ran these with that commit and kept their results. The tests run them again and
 compare. Each works in a folder that holds the unpacked archive.
 """
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from released import uses
@@ -12,11 +14,11 @@ from released.uses import PLUGINS
 
 import frame
 from frame_wildlife import Catalog
-from frame_wildlife.catalog import open_desk
 
 ARCHIVE = Path(__file__).with_name("6500796.tar.xz")
 HOME = Path("/tmp/frame-6500796")
 """Where the archive was made, which its runs and its catalogue record."""
+NAME = "coalesce(identity, (SELECT '' FROM changes WHERE changes.photo = photos.photo))"
 
 
 def suitability(folder):
@@ -25,11 +27,15 @@ def suitability(folder):
     return {"metrics": run.evaluate("niche"), **predicted.to_dict("list")}
 
 
+def rows(catalog, query, *parameters):
+    with closing(sqlite3.connect(catalog)) as connection:
+        return connection.execute(query, parameters).fetchall()
+
+
 def state(catalog):
     """A photo's name is None while it waits, and empty once it is set aside."""
     census = Catalog(catalog).census()
-    with open_desk(catalog) as desk:
-        names = {card.path: desk.name_of(card.photo) for card in desk.cards()}
+    names = dict(rows(catalog, f"SELECT path, {NAME} FROM photos ORDER BY rowid"))
     counts = {key: getattr(census, key) for key in ("photos", "individuals")}
     return {"names": names, "sightings": uses.sightings(catalog), **counts}
 
@@ -46,15 +52,13 @@ def history(stored, actions):
 
 def proposals(stored):
     """What the last search said of each photo that it was asked about."""
-    with open_desk(shutil.copy(stored, "proposed.db")) as desk:
-        return {
-            card.path: {
-                "verdict": card.verdict,
-                "matches": [list(match[:3]) for match in desk.matches(card.photo)],
-            }
-            for card in desk.cards()
-            if card.verdict and desk.name_of(card.photo) is None
-        }
+    Catalog(catalog := shutil.copy(stored, "proposed.db")).census()  # Opening it migrates it.
+    asked = f"SELECT photo, path, verdict FROM photos JOIN proposals USING (photo) WHERE {NAME}"
+    matches = "SELECT other, score, points FROM candidates WHERE photo = ? ORDER BY rank"
+    return {
+        path: {"verdict": verdict, "matches": [*map(list, rows(catalog, matches, photo))]}
+        for photo, path, verdict in rows(catalog, f"{asked} IS NULL")
+    }
 
 
 def ranking(stored):

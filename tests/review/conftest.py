@@ -6,8 +6,7 @@ from types import SimpleNamespace
 import pytest
 from review.study import write_offline, write_study
 
-from frame_wildlife.catalog.desk import open_desk
-from frame_wildlife.review import serve
+from frame_wildlife.review import open_desk, serve
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,11 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageDraw
 
-from frame_wildlife.catalog.desk import open_desk, write_review
-from frame_wildlife.catalog.records import ModelStamp
-from frame_wildlife.catalog.store import open_store
+from frame_wildlife.catalog.store import ModelStamp, open_store
 from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.review import open_desk
+from frame_wildlife.review.desk import cards_of
+from frame_wildlife.review.offline import write_page
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 FORMULA = '=SUM(1,"2")'
@@ -82,13 +83,13 @@ def write_study(file, named=True):
 
 def write_offline(file):
     with open_store(file) as store:
-        write_review(store, page := file.with_name("review.html"), list(ASKED), "Planted.")
+        write_page(store, page := file.with_name("review.html"), list(ASKED), "Planted.")
     return page.as_uri()
 
 
 def set_aside_in(file):
     with open_desk(file) as desk:
-        return {each.photo for each in desk.cards() if each.name == ""}
+        return {each.photo for each in cards_of(desk) if each.name == ""}
 
 
 def names_in(file):

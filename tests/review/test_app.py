@@ -10,10 +10,10 @@ from PIL import Image
 from review.study import ANIMALS, names_in
 
 import frame
-from frame_wildlife.catalog.desk import open_desk, write_review
 from frame_wildlife.catalog.store import open_store
-from frame_wildlife.review import PAGE_START, offline, serve
+from frame_wildlife.review import ReviewPage, offline, open_desk, serve
 from frame_wildlife.review.app import make_app
+from frame_wildlife.review.offline import write_page
 
 HOME = "http://127.0.0.1:8123"
 RELEASED_START = """<!doctype html>
@@ -137,7 +137,7 @@ def test_the_command_explains_a_taken_port_and_a_missing_catalogue(cli, study):
 
 def written(study, photos):
     with open_store(study) as store:
-        write_review(store, page := study.with_name("review.html"), photos, "Planted.")
+        write_page(store, page := study.with_name("review.html"), photos, "Planted.")
     found = re.findall(r'<script id="data-(.+?)" type="application/json">(.+?)<', page.read_text())
     return page, {photo: json.loads(content) for photo, content in found}
 
@@ -163,9 +163,9 @@ def test_a_damaged_picture_or_mask_does_not_stop_the_page(study):
 
 def test_only_a_review_page_is_replaced_unasked(study):
     page, _ = written(study, ["lone"])
-    frame.check_output(page, PAGE_START)
+    frame.check_output(page, ReviewPage.start)
     page.write_text(RELEASED_START)
-    frame.check_output(page, PAGE_START)
+    frame.check_output(page, ReviewPage.start)
     page.write_text('<!doctype html>\n<html lang="en">\n<head>\n<title>Who is this animal?</title>')
     with pytest.raises(frame.FrameError):
-        frame.check_output(page, PAGE_START)
+        frame.check_output(page, ReviewPage.start)

@@ -23,8 +23,9 @@ from review.study import (
 )
 
 from frame_wildlife.catalog import Catalog
-from frame_wildlife.catalog.desk import open_desk
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.review import open_desk
+from frame_wildlife.review.desk import decide
 
 by_mouse = pytest.mark.parametrize("device", ["mouse"])
 in_the_app = pytest.mark.parametrize("kind", ["app"])
@@ -209,7 +210,7 @@ def test_undo_does_not_take_an_action_that_has_its_number_in_a_restored_backup(r
     review.at("doubt-1")
     shutil.copy(study_once, review.catalog)
     with open_desk(review.catalog) as desk:
-        desk.name({"lone": "Ember"}, "a command")
+        decide(desk, {"lone": "Ember"}, "a command")
     review.press("#undo")
     review.asks("Cannot undo")
     review.answer("Close")

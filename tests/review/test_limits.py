@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-from frame_wildlife.catalog.desk import open_desk
+from frame_wildlife.review import open_desk
 from frame_wildlife.review.app import make_app
 
 LIMIT = 32_000_000

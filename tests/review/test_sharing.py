@@ -10,8 +10,8 @@ from PIL import Image
 from review.driving import Review, chromium
 from review.study import write_offline
 
-from frame_wildlife.catalog.desk import open_desk
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.review import open_desk
 from frame_wildlife.review.app import make_app
 
 SECRETS = ["1.28634", "36.81722", "257634", "9857729", "17'10", "6GCRPR78", "Kifaru", "wanjiru"]

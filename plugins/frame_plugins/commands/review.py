@@ -15,8 +15,7 @@ def review(
     import threading
     import webbrowser
 
-    from frame_wildlife.catalog import open_desk
-    from frame_wildlife.review import serve
+    from frame_wildlife.review import open_desk, serve
 
     def ready(address: str) -> None:
         print(f"Reviewing {catalog} at {address}", flush=True)

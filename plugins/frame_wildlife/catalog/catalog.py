@@ -5,34 +5,36 @@ The jobs that look at photos import their models when they run, so that the othe
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pandas as pd
 
 import frame
-from frame_wildlife.catalog import naming, outputs
-from frame_wildlife.catalog.assessment import Assessment
+from frame_wildlife.catalog import enrolment, names, outputs
 from frame_wildlife.catalog.decisions import Confirmed, confirm, photo_meant
 from frame_wildlife.catalog.enrolment import Enrolled
-from frame_wildlife.catalog.histories import Surveys, find_captures
-from frame_wildlife.catalog.recapture_files import mark_text, secr_texts
-from frame_wildlife.catalog.records import Census, Settings, Undone
-from frame_wildlife.catalog.store import back_up, open_store
-from frame_wildlife.catalog.tables import named_sightings, sightings_table
-from frame_wildlife.catalog.user_tables import UserTable
+from frame_wildlife.catalog.migrations import back_up
+from frame_wildlife.catalog.store import Census, Store, Undone, open_store
 from frame_wildlife.photos.sightings import Side
+from frame_wildlife.recapture.formats import mark_text, secr_texts
+from frame_wildlife.recapture.histories import Surveys, find_captures
 from frame_wildlife.search.encounters import EncounterRule
+from frame_wildlife.tables.user_tables import UserTable
 
 if TYPE_CHECKING:
-    from frame_wildlife.catalog.looking import Looking
+    from frame_wildlife.catalog.assess import Assessment
+    from frame_wildlife.catalog.embedders import Embedder
+    from frame_wildlife.catalog.intake import Intake
+    from frame_wildlife.catalog.searching import Plan, Searching
+    from frame_wildlife.photos.photos import Photos
 
 MANY_CHANGES = 100
 """After so many, `confirm` brings the search up to date. Fewer cost the next search little."""
 FORMATS = ("csv", "mark", "secr")
+UNCOMPARED = "The photos were compared with each other, as the catalogue has no named photo yet."
 
 
 class Catalog:
@@ -40,9 +42,9 @@ class Catalog:
 
     `model` is a run or its folder. Without it, a catalogue uses the model that it holds, and a new
     one a pretrained backbone. `recipe` says how animals are found, described and compared. It,
-    `locator`, `encounter_minutes` and `encounter_metres` are remembered
-    once a job has used them. Each job opens the file for itself, so others may use it meanwhile;
-    `with` only frees the model at the end.
+    `locator`, `encounter_minutes` and `encounter_metres` are remembered once a job has used them.
+    Each job opens the file for itself, so others may use it meanwhile; `with` only frees the model
+    at the end.
     """
 
     def __init__(
@@ -63,13 +65,13 @@ class Catalog:
         self._model, self._plugins, self._locator = model, plugins, locator
         self._recipe = recipe
         self._held = ExitStack()
-        self._looking: Looking | None = None
+        self._loaded: Embedder | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._looking = None
+        self._loaded = None
         self._held.close()
 
     def __repr__(self) -> str:
@@ -79,7 +81,19 @@ class Catalog:
 
     def enroll(self, photos: str | Path, overrides: frame.Overrides = ()) -> Enrolled:
         """Add photos of named individuals. Their table may also correct those that are there."""
-        return self._look().enroll(photos, overrides)
+        plan, embedder = self._plan(), self._embedder(photos)
+        dataset = embedder.open(photos, overrides)
+        if not dataset.table["identity"].astype(bool).any():
+            raise frame.FrameError(
+                f"no photo in {photos} has a name; put each individual's photos in a folder of its"
+                " own, list them in a table with the columns path and identity, or let"
+                " `frame group` propose names"
+            )
+        with self._taking_in(plan, embedder, dataset, correcting=True) as (searching, taken):
+            done = enrolment.enroll(searching.store, taken.sightings, f"enroll {photos}")
+            self._embed_changed(searching.store)
+            searching.prepare()
+        return done
 
     def identify(
         self,
@@ -94,9 +108,14 @@ class Catalog:
         overwrite: bool = False,
     ) -> pd.DataFrame:
         """The best individuals for each photo, and a verdict: the rows of `out`/matches.csv."""
-        settings = Settings(matcher, error_rate, shortlist, top)
+        self._require_names()
+        plan = self._plan(error_rate, matcher, shortlist, top)
         folder = outputs.Folder(out, outputs.IDENTIFY, overwrite)
-        return self._look().identify(photos, overrides, settings, folder)
+        with self._asking(plan, photos, overrides, folder) as (searching, (asked, empty)):
+            answers, explanation = searching.identify(asked)
+            table = outputs.matches_table(answers, empty, plan.clues)
+            folder.report(searching.store, answers, explanation, table)
+        return table
 
     def group(
         self,
@@ -110,10 +129,18 @@ class Catalog:
         overwrite: bool = False,
     ) -> pd.DataFrame:
         """Propose individuals among unnamed photos, for review: the rows of `out`/groups.csv."""
+        plan = self._plan(error_rate, matcher, shortlist)
         folder = outputs.Folder(out, outputs.GROUP, overwrite)
-        return self._look().group(
-            photos, overrides, Settings(matcher, error_rate, shortlist), folder
-        )
+        with self._asking(plan, photos, overrides, folder) as (searching, (asked, empty)):
+            states = searching.store.states()
+            waiting = [each for each in asked if states[each.photo] is None]
+            if waiting and any(states.values()):  # Else a returning animal would get a second name.
+                answers, explanation = searching.identify(waiting)
+            else:
+                answers, explanation = searching.group(waiting) if waiting else [], UNCOMPARED
+            table = outputs.groups_table([*asked, *empty], answers, states)
+            folder.report(searching.store, answers, explanation, table)
+        return table
 
     def assess(
         self,
@@ -129,16 +156,32 @@ class Catalog:
 
         A candidate `model` is scored beside the catalogue's own, and is not adopted.
         """
+        from frame_wildlife.catalog.assess import assess
+
         folder = outputs.Folder(out, outputs.ASSESS, overwrite)
-        return self._look().assess(model, Settings(matcher, error_rate, shortlist), folder)
+        folder.check([self.file])
+        self._require_names()
+        plan = self._plan(error_rate, matcher, shortlist)
+        with open_store(self.file) as store:
+            found = assess(self._searching(store, plan), model, self._plugins)
+        folder.write(*found)
+        return found
 
     def reembed(self, model: frame.Run | str | Path | None = None) -> int:
         """Move to another model, or to the recipe given, or else to the pretrained model.
 
         It counts the photos that were embedded again.
         """
-        count = self._look().reembed(self._model if model is None else model)
-        self._model = None
+        from frame_wildlife.catalog.embedders import SavedModel, change_model
+
+        model, count = self._model if model is None else model, 0
+        with open_store(self.file) as store:
+            plan = self._plan() if self._recipe else None
+            if model is not None or not plan:
+                count = change_model(store, SavedModel.of(model, self._plugins), self._plugins)
+            self._model = None
+            if plan:
+                self._searching(store, plan).prepare()
         return count
 
     # Names
@@ -152,24 +195,26 @@ class Catalog:
         with open_store(self.file) as store:
             done = confirm(store, decisions, as_written)
         if done.changed >= MANY_CHANGES:
-            self._look().prepare()
+            # It spares the next search its wait. That search will report whatever fails here.
+            with suppress(frame.FrameError), open_store(self.file) as store:
+                self._searching(store, self._plan()).prepare()
         return done
 
     def rename(self, old: str, new: str) -> int:
         """Give an individual a name that no other has, and count its photos."""
         with open_store(self.file) as store:
-            return naming.rename(store, old, new).changed
+            return names.rename(store, old, new).changed
 
     def merge(self, duplicate: str, kept: str) -> int:
         """Make two individuals one, under the second name, and count the photos that it has."""
         with open_store(self.file) as store, store.transaction():
-            naming.merge(store, duplicate, kept)
-            return len(store.photos_of(str(naming.Names(store).spelling(kept))))
+            names.merge(store, duplicate, kept)
+            return len(store.photos_of(str(names.Names(store).spelling(kept))))
 
     def split(self, photos: Iterable[str], new: str) -> int:
         """Make a new individual of some photos of another, given by path or by key."""
         with open_store(self.file) as store, store.transaction():
-            return naming.split(store, [photo_meant(store, each) for each in photos], new).changed
+            return names.split(store, [photo_meant(store, each) for each in photos], new).changed
 
     def undo(self) -> Undone:
         """Take back the latest change of names or details."""
@@ -202,8 +247,7 @@ class Catalog:
         if out is not None:
             outputs.check_table(Path(out), [self.file], overwrite)
         with open_store(self.file) as store:
-            rule = replace(store.encounter_rule(), **self._rule)
-            table = sightings_table(named_sightings(store, rule))
+            table = outputs.sightings_table(outputs.named_sightings(store, self._rule))
         if out is not None:
             frame.write_table(table, Path(out))
         return table
@@ -240,7 +284,7 @@ class Catalog:
             outputs.check_table(file, inputs, overwrite)
 
         with open_store(self.file) as store:
-            named = named_sightings(store, replace(store.encounter_rule(), **self._rule))
+            named = outputs.named_sightings(store, self._rule)
             waiting = store.census().waiting
         captures = find_captures(named, occasion, surveys, side)
         if waiting:
@@ -256,17 +300,83 @@ class Catalog:
             frame.write_table(captures.table(), file)
         return captures.table()
 
-    def _look(self) -> Looking:
-        from frame_wildlife.catalog.looking import Looking
+    # The steps that the jobs on photos share
 
-        if self._looking is None:
-            self._looking = Looking(
-                self.file,
-                self._model,
-                self._plugins,
-                self._recipe,
-                self._locator,
-                self._rule,
-                self._held,
+    def _plan(self, *settings: Any) -> Plan:
+        """By the recipe that was asked for, or else the catalogue's own, or else the default."""
+        from frame_wildlife.catalog.searching import Plan
+
+        recipe = self._recipe
+        if recipe is None and self.file.exists():
+            with open_store(self.file, create=True) as store:
+                recipe = store.setting("recipe")
+        return Plan(recipe, self._locator, self._plugins, *settings)
+
+    def _embedder(self, photos: str | Path) -> Embedder:
+        """The model that was asked for, or else the catalogue's own, or else the pretrained one."""
+        from frame_wildlife.catalog.embedders import SavedModel, load_embedder
+
+        if not Path(photos).exists():
+            raise frame.FrameError(f"no such file or folder: {photos}")
+        saved = None
+        if self.file.exists():
+            with open_store(self.file, create=True) as store:
+                if self._loaded and self._loaded.stamp == store.model():
+                    return self._loaded
+                saved = SavedModel.of_catalog(store) if self._model is None else None
+        saved = saved or SavedModel.of(self._model, self._plugins)
+        self._loaded = self._held.enter_context(load_embedder(saved, self._plugins))
+        return self._loaded
+
+    @contextmanager
+    def _asking(
+        self, plan: Plan, photos: str | Path, overrides: frame.Overrides, out: outputs.Folder
+    ) -> Iterator[tuple[Searching, Intake]]:
+        """Take in photos as questions, which change no record."""
+        embedder = self._embedder(photos)
+        dataset = embedder.open(photos, overrides)
+        out.add_pages(frame.Registry(self._plugins))
+        out.check([self.file, *dataset.input_files()])
+        with self._taking_in(plan, embedder, dataset, correcting=False) as (searching, taken):
+            asked = enrolment.keep_query_details(searching.store, taken.sightings)
+            self._embed_changed(searching.store)
+            yield searching, taken._replace(sightings=asked)
+
+    @contextmanager
+    def _taking_in(
+        self, plan: Plan, embedder: Embedder, dataset: Photos, correcting: bool
+    ) -> Iterator[tuple[Searching, Intake]]:
+        from frame_wildlife.catalog.intake import take_in
+
+        with open_store(self.file, create=True) as store:
+            with store.transaction():
+                if store.model() is None:
+                    store.set_model(embedder.stamp, embedder.files, {})
+                store.require_model(embedder.stamp)
+            searching = self._searching(store, plan)
+            yield searching, take_in(store, embedder, dataset, plan.locator, correcting)
+
+    def _searching(self, store: Store, plan: Plan) -> Searching:
+        from frame_wildlife.catalog.searching import Searching
+
+        if self._rule:
+            with store.transaction():
+                store.keep_setting("encounters", store.setting("encounters", {}) | self._rule)
+                store.reindex()
+        self._embed_changed(store)
+        return Searching(store, plan)
+
+    def _embed_changed(self, store: Store) -> None:
+        """A new box or mask, or its undo, leaves a picture without an embedding."""
+        from frame_wildlife.catalog.embedders import embed_kept
+
+        if photos := store.unembedded():
+            embedder = self._embedder(self.file)
+            store.keep_embeddings(embedder.stamp, embed_kept(store, embedder, photos))
+
+    def _require_names(self) -> None:
+        if not self.census().photos:
+            raise frame.FrameError(
+                f"{self.file} has no named photo; add some with `frame enroll`, or name those of"
+                " `frame group` in `frame review`"
             )
-        return self._looking

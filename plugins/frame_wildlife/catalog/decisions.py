@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import frame
-from frame_wildlife.catalog.naming import Names
+from frame_wildlife.catalog.names import Names
 from frame_wildlife.catalog.store import Store
-from frame_wildlife.catalog.user_tables import UserTable, read_user_table
 from frame_wildlife.tables.cells import MISSING, plain_name
 from frame_wildlife.tables.problems import ROW, SOURCE
+from frame_wildlife.tables.user_tables import UserTable, read_user_table
 
 COLUMNS = {"path": (), "identity": (), "photo": (), "decision": (), "revision": ()}
 SHOWN = 20

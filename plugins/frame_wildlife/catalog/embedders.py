@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -37,7 +37,10 @@ class SavedModel(NamedTuple):
             return stamp and cls(stamp, catalog.model_files())
 
     @classmethod
-    def of_run(cls, run: frame.Run | str | Path, plugins: frame.Plugins) -> "SavedModel":
+    def of(cls, run: frame.Run | str | Path | None, plugins: frame.Plugins) -> "SavedModel":
+        """A run, or else the pretrained backbone."""
+        if run is None:
+            return cls._pretrained(plugins)
         # Loading it here makes any error name the user's folder, and not a copy.
         run = run if isinstance(run, frame.Run) else frame.load(run, plugins=plugins)
         files = {name: (run.folder / name).read_bytes() for name in RUN_FILES}
@@ -45,7 +48,7 @@ class SavedModel(NamedTuple):
         return saved._replace(plugins=run.registry.sources)
 
     @classmethod
-    def pretrained(cls, plugins: frame.Plugins) -> "SavedModel":
+    def _pretrained(cls, plugins: frame.Plugins) -> "SavedModel":
         card = {"backbone": DEFAULT_BACKBONE, "size": DEFAULT_SIZE}
         weights = Pretrained(card, plugins, restoring=False).state_dict()
         files = {
@@ -76,13 +79,15 @@ class Embedder:
     """Opens photos as its model wants them, and embeds them. Get one from `load_embedder`."""
 
     def __init__(
-        self, stamp: ModelStamp, source: "frame.Run | Pretrained", plugins: frame.Plugins
+        self, saved: SavedModel, source: "frame.Run | Pretrained", plugins: frame.Plugins
     ) -> None:
-        self.stamp, self.source, self.plugins = stamp, source, plugins
-
-    @property
-    def pretrained(self) -> bool:
-        return isinstance(self.source, Pretrained)
+        self.stamp, self.files, self.source, self.plugins = (
+            saved.stamp,
+            saved.files,
+            source,
+            plugins,
+        )
+        self.pretrained = isinstance(source, Pretrained)
 
     def open(self, path: str | Path, overrides: frame.Overrides = ()) -> Photos:
         keys = frame.override_keys(overrides)
@@ -158,14 +163,26 @@ def embed_kept(store: Store, embedder: Embedder, photos: Sequence[str]) -> dict[
     return dict(zip(photos, vectors, strict=True))
 
 
+def change_model(store: Store, saved: SavedModel, plugins: frame.Plugins) -> int:
+    """It counts the photos that were embedded again."""
+    photos = list(store.identities())
+    if (own := store.model()) and own.fingerprint == saved.stamp.fingerprint:
+        with suppress(frame.FrameError):  # Damaged embeddings are made again.
+            store.embeddings(photos)
+            return 0
+    with load_embedder(saved, plugins) as embedder:
+        store.set_model(saved.stamp, saved.files, embed_kept(store, embedder, photos))
+    return len(photos)
+
+
 @contextmanager
 def load_embedder(saved: SavedModel, plugins: frame.Plugins) -> Iterator[Embedder]:
     if BACKBONE_CARD in saved.files:
         model = Pretrained(json.loads(saved.files[BACKBONE_CARD]), plugins, restoring=True)
         model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
-        yield Embedder(saved.stamp, model, plugins)
+        yield Embedder(saved, model, plugins)
         return
     with TemporaryDirectory(prefix="frame-model-") as folder:
         for name in RUN_FILES:
             Path(folder, name).write_bytes(saved.files[name])
-        yield Embedder(saved.stamp, frame.load(folder, plugins=saved.plugins or plugins), plugins)
+        yield Embedder(saved, frame.load(folder, plugins=saved.plugins or plugins), plugins)

@@ -4,20 +4,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 import frame
-from frame_wildlife.catalog import pictures
-from frame_wildlife.catalog.details import note_photos
 from frame_wildlife.catalog.embedders import Embedder
-from frame_wildlife.catalog.originals import OlderPhotos
-from frame_wildlife.catalog.pictures import AT_ONCE, UNSEEN, Entry
-from frame_wildlife.catalog.recognition import Listed, recognise
-from frame_wildlife.catalog.store import Store
+from frame_wildlife.catalog.enrolment import note_photos
+from frame_wildlife.catalog.recognition import Listed, OlderPhotos, recognise
+from frame_wildlife.catalog.store import MASK, Store
 from frame_wildlife.nn.locator import Animal, Locator
+from frame_wildlife.photos import cutting
+from frame_wildlife.photos.cutting import UNSEEN, Entry
 from frame_wildlife.photos.photos import Photos
 from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.search.threads import on_every_core
 
+AT_ONCE = 32
 LOOKED_AT = 1536
 UNLIKE, ALIKE = 0.2, 0.6
 """Cosines with the named photos. A tight crop that is so unlike them all shows no animal, and a
@@ -32,11 +33,7 @@ class Intake(NamedTuple):
 
 
 def take_in(
-    store: Store,
-    embedder: Embedder,
-    dataset: Photos,
-    locator: Locator,
-    correcting: bool = False,
+    store: Store, embedder: Embedder, dataset: Photos, locator: Locator, correcting: bool = False
 ) -> Intake:
     """Each batch is committed as it is done, so a command that was stopped goes on from there.
 
@@ -78,6 +75,20 @@ def take_in(
     animals = list(_with_others(store, subjects, correcting))
     store.remember_paths((s.photo, s.path, dataset.file(row).absolute()) for row, s in animals)
     return Intake([each for _, each in animals], blank)
+
+
+def mask_kept(store: Store, locator: Locator) -> None:
+    """Outline the animals in the pictures that have no mask, as in a catalogue of format 1."""
+
+    def masked(picture: Image.Image) -> bytes:
+        return cutting.entry_of(picture, cutting.subject_of(locator, picture), crop=False).mask
+
+    unmasked = store.identities().keys() - store.holding(MASK)
+    lacking = sorted(unmasked - store.wanted(unmasked))
+    for start in frame.track(range(0, len(lacking), AT_ONCE), "Outlining") if lacking else ():
+        photos = lacking[start : start + AT_ONCE]
+        masks = on_every_core(masked, [store.image(photo) for photo in photos])
+        store.keep_features({(MASK, photo): png for photo, png in zip(photos, masks, strict=True)})
 
 
 def _looked_at(
@@ -172,7 +183,7 @@ def _empty(
             return False
         # A named photo with a background is like the same place when it is empty.
         nearest = (named[at] for at in np.argsort(-cosines)[:3] if cosines[at] > ALIKE)
-        like_a_crop = any(np.mean(pictures.mask_of(store, photo)) > 0.97 for photo in nearest)
+        like_a_crop = any(np.mean(store.on_animal(photo)) > 0.97 for photo in nearest)
         return entry.confidence != UNSEEN or cropped or like_a_crop
 
     return [row for row in doubtful if not shows_one(*whole[row])]
@@ -185,13 +196,13 @@ def _entries(dataset: Photos, row: int, locator: Locator, listed: Listed) -> lis
     if mask is not None:
         animals = [Animal.of_mask(mask)] if mask.any() else []
     elif dataset.box(row):
-        subject = pictures.subject_of(locator, photo)._replace(confidence=1)
-        return [pictures.entry_of(photo, subject, crop=False)]
+        subject = cutting.subject_of(locator, photo)._replace(confidence=1)
+        return [cutting.entry_of(photo, subject, crop=False)]
     elif listed.stored is not None:
-        animals = [pictures.subject_of(locator, photo)._replace(confidence=1)]
+        animals = [cutting.subject_of(locator, photo)._replace(confidence=1)]
     else:
-        animals = pictures.locate(locator, photo) or [pictures.all_of_it(UNSEEN)]
-    return [pictures.entry_of(photo, each, len(animals) > 1 or None) for each in animals]
+        animals = cutting.locate(locator, photo) or [cutting.all_of_it(UNSEEN)]
+    return [cutting.entry_of(photo, each, len(animals) > 1 or None) for each in animals]
 
 
 def _with_others(
@@ -223,5 +234,5 @@ def _beside(subject: Sighting, photo: str) -> Sighting:
 
 
 def _box(entry: Entry) -> str:
-    start, end = np.reshape(pictures.WHOLE if entry.part is None else entry.part, (2, 2))
+    start, end = np.reshape(cutting.WHOLE if entry.part is None else entry.part, (2, 2))
     return " ".join(f"{value:.4f}" for value in (*start, *(end - start)))

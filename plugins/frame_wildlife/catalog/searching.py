@@ -1,22 +1,54 @@
 """A catalogue as the search reads it, by the recipe that the catalogue keeps."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 import frame
-from frame_wildlife.catalog import pictures
-from frame_wildlife.catalog.records import DamagedPicture, Settings
-from frame_wildlife.catalog.store import Store
+from frame_wildlife.catalog.intake import mask_kept
+from frame_wildlife.catalog.store import DamagedPicture, Store
 from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.search import group
 from frame_wildlife.search.answers import Answer
 from frame_wildlife.search.gallery import Album, Gallery
 from frame_wildlife.search.gather import Search
 from frame_wildlife.search.identify import Identifier
-from frame_wildlife.search.recipe import Identification, read_identification, shortened
+from frame_wildlife.search.recipe import read_identification, shortened
 from frame_wildlife.search.shelves import Picture
+
+
+class Plan:
+    """The parts of a search. They are built first, so that a wrong one changes nothing.
+
+    The `matcher` and the `shortlist` change the recipe for this search alone.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        locator: Any,
+        plugins: frame.Plugins,
+        error_rate: float = 0.05,
+        matcher: Any = None,
+        shortlist: int | None = None,
+        top: int = 5,
+    ) -> None:
+        if not 0 < error_rate < 0.5:
+            raise frame.FrameError(
+                f"--error-rate is a fraction between 0 and 0.5, such as 0.05, not {error_rate}"
+            )
+        for name, count in {"shortlist": shortlist, "top": top}.items():
+            if count is not None and count < 1:
+                raise frame.FrameError(f"--{name} must be 1 or more, not {count}")
+        recipe, registry = read_identification(source, locator, plugins), frame.Registry(plugins)
+        if matcher is not None:  # Its faults are not the recipe's.
+            registry.build("matcher", matcher)
+        self.recipe, self.error_rate, self.top = recipe.dump(), error_rate, top
+        asked = read_identification(shortened(self.recipe, matcher, shortlist), None, plugins)
+        self.describers, self.clues = asked.build(registry)
+        self.locator = recipe.locator(registry=registry)
 
 
 class StoreShelf:
@@ -29,7 +61,7 @@ class StoreShelf:
 
     def picture(self, key: str) -> Picture:
         try:
-            return self.store.image(key), pictures.mask_of(self.store, key)
+            return self.store.image(key), self.store.on_animal(key)
         except DamagedPicture as error:
             if key not in self._damaged:
                 frame.note(f"Its marks are not searched: {error}")
@@ -37,11 +69,9 @@ class StoreShelf:
             return Image.new("RGB", (8, 8)), None
 
     def embeddings(self, keys: Sequence[str]) -> np.ndarray:
-        return (
-            np.array([self.vectors[k] for k in keys])
-            if self.vectors
-            else self.store.embeddings(keys)
-        )
+        if self.vectors:
+            return np.array([self.vectors[key] for key in keys])
+        return self.store.embeddings(keys)
 
     def load(self, kind: str, key: str) -> bytes | None:
         return self._unsaved.get((kind, key)) or self.store.features(kind, key)
@@ -57,32 +87,23 @@ class StoreShelf:
 
 
 class Searching:
-    """The catalogue keeps this recipe from now on, and describes only what it lacks for it."""
+    """The catalogue keeps the plan's recipe from now on, and describes only what it lacks."""
 
-    def __init__(
-        self,
-        store: Store,
-        recipe: Identification,
-        plugins: frame.Plugins,
-        settings: Settings | None = None,
-    ) -> None:
-        self.store, self.settings = store, settings or Settings()
-        own, registry, old = recipe.dump(), frame.Registry(plugins), store.setting("recipe")
-        asked = shortened(own, self.settings.matcher, self.settings.shortlist)
-        self.describers, self.clues = read_identification(asked, None, plugins).build(registry)
-        self.locator = recipe.locator(registry=registry)
-        if old and _name(old["locator"]) != recipe.locator.name and store.identities():
+    def __init__(self, store: Store, plan: Plan) -> None:
+        self.store, self.plan = store, plan
+        old = store.setting("recipe")
+        if old and _locator_of(old) != _locator_of(plan.recipe) and store.identities():
             frame.note(
                 "The new locator is for new photos. Those in the catalogue keep their masks."
             )
         if store.writable():
-            store.keep_setting("recipe", own)
-            pictures.mask_kept(store, self.locator)
+            store.keep_setting("recipe", plan.recipe)
+            mask_kept(store, plan.locator)
 
     def identifier(self, vectors: Mapping[str, np.ndarray] | None = None) -> Identifier:
-        album = Album(StoreShelf(self.store, vectors), self.describers)
+        album = Album(StoreShelf(self.store, vectors), self.plan.describers)
         named, rule = self.store.sightings(), self.store.encounter_rule()
-        return Identifier(self.clues, album, named, rule, self.settings.error_rate)
+        return Identifier(self.plan.clues, album, named, rule, self.plan.error_rate)
 
     def prepare(self) -> None:
         """Describe, index and calibrate, so that the next search need not."""
@@ -93,22 +114,20 @@ class Searching:
         """An answer for each photo, and how the verdicts were set. It changes no record."""
         identifier = self.identifier()
         frame.note(identifier.explanation())
-        return _for_each(
-            asked, identifier.identify(_distinct(asked), self.settings.top)
-        ), identifier.explanation()
+        answers = identifier.identify(_distinct(asked), self.plan.top)
+        return _for_each(asked, answers), identifier.explanation()
 
     def group(self, asked: Sequence[Sighting], named: Identifier | None = None) -> list[Answer]:
         """Whatever their names. With `named`, its clues are weighed as there."""
-        album = Album(StoreShelf(self.store), self.describers)
-        search = named.search if named else Search(self.clues, Gallery(album, []))
+        album = Album(StoreShelf(self.store), self.plan.describers)
+        search = named.search if named else Search(self.plan.clues, Gallery(album, []))
         weights, rule = named and named.fusion.weights, self.store.encounter_rule()
-        return _for_each(
-            asked, group.propose(search, _distinct(asked), rule, weights, self.settings.top)
-        )
+        answers = group.propose(search, _distinct(asked), rule, weights, self.plan.top)
+        return _for_each(asked, answers)
 
 
-def _name(spec: str | Mapping[str, str]) -> str:
-    return spec if isinstance(spec, str) else spec["use"]
+def _locator_of(recipe: Mapping[str, Any]) -> str:
+    return spec if isinstance(spec := recipe["locator"], str) else spec["use"]
 
 
 def _distinct(asked: Sequence[Sighting]) -> list[Sighting]:

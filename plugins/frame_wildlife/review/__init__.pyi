@@ -1,5 +1,5 @@
-from .desk import Card, Match
-from .offline import PAGE_START, write_page
+from .desk import open_desk
+from .offline import ReviewPage
 from .server import serve
 
-__all__ = ["PAGE_START", "Card", "Match", "serve", "write_page"]
+__all__ = ["ReviewPage", "open_desk", "serve"]

@@ -8,11 +8,13 @@ import flask
 import pydantic
 
 import frame
+from frame_wildlife.catalog.names import merge, rename
+from frame_wildlife.catalog.store import Store
 from frame_wildlife.review.assembly import assemble
-from frame_wildlife.review.desk import Desk
+from frame_wildlife.review.desk import cards_of, decide, title_of
 from frame_wildlife.review.pictures import close_up, shrunk
 
-Opener = Callable[[], AbstractContextManager[Desk]]
+Opener = Callable[[], AbstractContextManager[Store]]
 
 THUMBNAIL_SIDE = 256
 MOST_REQUEST_BYTES = 32_000_000
@@ -33,15 +35,15 @@ class Naming(pydantic.BaseModel):
     known: dict[str, bool]
     """For each name given, whether the page shows an individual of that name."""
 
-    def apply(self, desk: Desk) -> int | None:
+    def apply(self, store: Store) -> int | None:
         which = "one of these photos" if len(self.names) > 1 else "this photo"
         for photo in self.names:
-            _require_name(desk, photo, self.expected.get(photo), which)
+            _require_name(store, photo, self.expected.get(photo), which)
         for name, known in self.known.items():
-            if desk.holds(name) != known:
+            if store.holds(name) != known:
                 became = "renamed or removed" if known else "given to an animal"
                 raise frame.FrameError(f"Meanwhile, the name '{name}' was {became} somewhere else.")
-        return desk.name(self.names, self.summary)
+        return decide(store, self.names, self.summary)
 
 
 class Renaming(pydantic.BaseModel):
@@ -50,10 +52,10 @@ class Renaming(pydantic.BaseModel):
     new: str
     stamp: str
 
-    def apply(self, desk: Desk) -> int | None:
-        if desk.stamp() != self.stamp:
+    def apply(self, store: Store) -> int | None:
+        if store.stamp() != self.stamp:
             raise frame.FrameError("Meanwhile, the catalogue was changed somewhere else.")
-        return (desk.rename if self.kind == "rename" else desk.merge)(self.old, self.new)
+        return (rename if self.kind == "rename" else merge)(store, self.old, self.new).action
 
 
 class Retracing(pydantic.BaseModel):
@@ -63,11 +65,11 @@ class Retracing(pydantic.BaseModel):
     expected: str | None
     """The name of one of its photos: in a restored backup, the number may be another action's."""
 
-    def apply(self, desk: Desk) -> int | None:
-        _require_name(desk, self.photo, self.expected, "a photo of that decision")
+    def apply(self, store: Store) -> int | None:
+        _require_name(store, self.photo, self.expected, "a photo of that decision")
         if self.kind == "redo":
-            return desk.redo(self.action)
-        desk.undo(self.action)
+            return store.redo(self.action).action
+        store.undo(self.action)
         return None
 
 
@@ -92,20 +94,21 @@ def make_app(opener: Opener) -> flask.Flask:
 
     @app.get("/cards")
     def cards() -> dict[str, Any]:
-        with opener() as desk, desk.transaction(writing=False):
-            stamp = desk.stamp()
-            fresh = None if flask.request.args.get("unless") == stamp else desk.cards()
-            return {"catalog": desk.key(), "title": desk.title(), "stamp": stamp, "cards": fresh}
+        with opener() as store, store.transaction(writing=False):
+            stamp = store.stamp()
+            fresh = None if flask.request.args.get("unless") == stamp else cards_of(store)
+            about = {"catalog": store.setting("id"), "title": title_of(store)}
+            return about | {"stamp": stamp, "cards": fresh}
 
     @app.get("/photos/<photo>")
     def about(photo: str) -> dict[str, Any]:
-        with opener() as desk:
-            return close_up(desk, photo)
+        with opener() as store:
+            return close_up(store, photo)
 
     @app.get("/photos/<photo>/<any(large, small):size>.jpg")
     def picture(photo: str, size: str) -> flask.Response:
-        with opener() as desk:
-            stored = desk.picture(photo)
+        with opener() as store:
+            stored = store.picture(photo)
         if not (jpeg := shrunk(stored, THUMBNAIL_SIDE) if size == "small" else stored):
             flask.abort(404)
         kept = {"Cache-Control": "private, max-age=3600"}
@@ -114,18 +117,18 @@ def make_app(opener: Opener) -> flask.Flask:
     @app.post("/changes")
     def change() -> dict[str, Any]:
         asked = Request.model_validate(flask.request.get_json())
-        with opener() as desk, desk.transaction():
-            if asked.catalog != desk.key():
+        with opener() as store, store.transaction():
+            if asked.catalog != store.setting("id"):
                 raise frame.FrameError("This address now serves another catalogue: load it again.")
-            before = desk.stamp()
-            action = asked.change.apply(desk)
-            return {"action": action, "before": before, "after": desk.stamp()}
+            before = store.stamp()
+            action = asked.change.apply(store)
+            return {"action": action, "before": before, "after": store.stamp()}
 
     return app
 
 
-def _require_name(desk: Desk, photo: str, expected: str | None, which: str) -> None:
-    if (now := desk.name_of(photo)) != expected:
+def _require_name(store: Store, photo: str, expected: str | None, which: str) -> None:
+    if (now := store.state(photo)) != expected:
         became = f"named '{now}'" if now else "left without a name"
         raise frame.FrameError(f"Meanwhile, {which} was {became} somewhere else.")
 

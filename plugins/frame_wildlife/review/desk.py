@@ -1,8 +1,14 @@
-"""What the review needs of a catalogue."""
+"""A catalogue as the review sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import NamedTuple
+
+from frame_wildlife.catalog.names import Names
+from frame_wildlife.catalog.store import Store, open_store
+
+LOCK_WAIT_SECONDS = 10
 
 
 class Card(NamedTuple):
@@ -23,56 +29,21 @@ class Card(NamedTuple):
     """A label that it shares with the photos that were taken together with it."""
 
 
-class Match(NamedTuple):
-    photo: str
-    score: float
-    matched: int
-    points: Sequence[Sequence[float]]
-    """Some of the matched points: x, y, and the candidate's x, y, as fractions of the pictures."""
+def open_desk(file: str | Path) -> AbstractContextManager[Store]:
+    """A person waits for each answer, so a catalogue that is busy is soon reported."""
+    return open_store(file, wait=LOCK_WAIT_SECONDS)
 
 
-class Desk(Protocol):
-    """An open catalogue. A change that cannot be made raises `FrameError`, and changes nothing."""
+def title_of(store: Store) -> str:
+    return store.file.name.encode(errors="replace").decode()
 
-    def title(self) -> str: ...
 
-    def key(self) -> str:
-        """What tells this catalogue from any other."""
+def cards_of(store: Store) -> list[Card]:
+    return [Card(*row) for row in store.cards()]
 
-    def transaction(self, *, writing: bool = True) -> AbstractContextManager[None]: ...
 
-    def stamp(self) -> str:
-        """Differs after any change of the cards."""
-
-    def revision(self) -> int:
-        """What a file of decisions carries, so that `confirm` knows which renames came later."""
-
-    def cards(self) -> list[Card]: ...
-
-    def holds(self, name: str) -> bool:
-        """Whether an individual has this name."""
-
-    def name_of(self, photo: str) -> str | None:
-        """As `Card.name`."""
-
-    def details(self, photo: str) -> dict[str, str]: ...
-
-    def matches(self, photo: str) -> list[Match]: ...
-
-    def picture(self, photo: str) -> bytes:
-        """A JPEG; empty for a photo that the catalogue lacks."""
-
-    def mask(self, photo: str) -> bytes | None:
-        """A PNG that spans the picture, and is white on the animal."""
-
-    def name(self, names: Mapping[str, str], summary: str) -> int | None:
-        """Name photos, or with "" set them aside, and return the action that `undo` takes."""
-
-    def rename(self, old: str, new: str) -> int | None: ...
-
-    def merge(self, duplicate: str, kept: str) -> int | None: ...
-
-    def undo(self, action: int) -> None: ...
-
-    def redo(self, action: int) -> int:
-        """Make an undone action again, and return the action that `undo` now takes."""
+def decide(store: Store, names: Mapping[str, str], summary: str) -> int | None:
+    """Name photos, or with "" set them aside, and return the action that `undo` takes."""
+    held = Names(store)
+    spelt = {photo: held.spelling(name) for photo, name in names.items()}
+    return store.name(spelt, f"review: {summary}", keep_unchanged=spelt).action

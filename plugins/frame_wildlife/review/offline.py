@@ -9,16 +9,11 @@ from pathlib import Path
 from typing import Any
 
 import frame
+from frame_wildlife.catalog.store import Store, open_store
 from frame_wildlife.review.assembly import assemble
-from frame_wildlife.review.desk import Card, Desk
+from frame_wildlife.review.desk import Card, cards_of, title_of
 from frame_wildlife.review.pictures import close_up, shrunk
 from frame_wildlife.review.sharing import shared_cards, shared_details
-
-PAGE_START = (
-    rb'<!doctype html>\s*<html lang="en">\s*<head>'
-    rb".{,300}Content-Security-Policy.{,400}<title>Who is this animal\?</title>"
-)
-"""How every review.html begins, for `frame.check_output`."""
 
 LARGE, SMALL = 768, 384
 MOST_LARGE = 1000
@@ -27,21 +22,34 @@ MOST_OTHERS_LARGE, MOST_OTHERS = 300, 1000
 """Pictures of the catalogue's other photos, which are there to be looked up."""
 
 
-def write_page(desk: Desk, file: Path, photos: Sequence[str], explanation: str) -> None:
+class ReviewPage:
+    """One file in which a colleague can check the matches, with no catalogue and no network."""
+
+    start = (
+        rb'<!doctype html>\s*<html lang="en">\s*<head>'
+        rb".{,300}Content-Security-Policy.{,400}<title>Who is this animal\?</title>"
+    )
+
+    def write(self, catalog: Path, file: Path, photos: Sequence[str], explanation: str) -> None:
+        with open_store(catalog) as store:
+            write_page(store, file, photos, explanation)
+
+
+def write_page(store: Store, file: Path, photos: Sequence[str], explanation: str) -> None:
     """Write the page on which `photos` are decided."""
     asked = set(photos)
-    with desk.transaction(writing=False):
-        cards, revision = desk.cards(), desk.revision()
-        matched = {match.photo for photo in asked for match in desk.matches(photo)}
+    with store.transaction(writing=False):
+        cards, revision = cards_of(store), store.revision()
+        matched = {other for photo in asked for other, *_ in store.candidates(photo)}
     cards = [
         each if each.photo in asked else each._replace(verdict=None, group=None, best=None)
         for each in cards
         if each.name or each.photo in asked or each.photo in matched
     ]
     # Decisions outlive a second search for the same photos, but not a change of names under them.
-    state = [desk.key(), sorted(asked), [(each.photo, each.name) for each in cards]]
+    state = [store.setting("id"), sorted(asked), [(each.photo, each.name) for each in cards]]
     data = {
-        "title": desk.title(),
+        "title": title_of(store),
         "explanation": explanation,
         "storageKey": f"frame-review-2-{sha256(json.dumps(state).encode()).hexdigest()}",
         "revision": revision,
@@ -51,7 +59,7 @@ def write_page(desk: Desk, file: Path, photos: Sequence[str], explanation: str) 
     companions = {each.photo for each in cards if each.encounter in encounters}
     sides = _sides(cards, asked | matched | companions, file)
     with frame.atomic(file) as scratch, scratch.open("w", encoding="utf-8", newline="") as page:
-        page.writelines(assemble("offline", data=data, photos=_embedded(desk, sides, asked)))
+        page.writelines(assemble("offline", data=data, photos=_embedded(store, sides, asked)))
 
 
 def _sides(cards: Sequence[Card], needed: set[str], file: Path) -> dict[str, int]:
@@ -75,11 +83,11 @@ def _sides(cards: Sequence[Card], needed: set[str], file: Path) -> dict[str, int
     return sides | dict.fromkeys(others, LARGE if len(others) <= MOST_OTHERS_LARGE else SMALL)
 
 
-def _embedded(desk: Desk, sides: dict[str, int], asked: set[str]) -> Iterator[tuple[str, Any]]:
+def _embedded(store: Store, sides: dict[str, int], asked: set[str]) -> Iterator[tuple[str, Any]]:
     for photo in frame.track(sides, "Drawing"):
-        jpeg = shrunk(desk.picture(photo), sides[photo])
+        jpeg = shrunk(store.picture(photo), sides[photo])
         uri = jpeg and f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
-        whole = close_up(desk, photo)
+        whole = close_up(store, photo)
         shared = {
             "details": shared_details(whole["details"]),
             "outline": whole["outline"],

@@ -1,13 +1,13 @@
 """A photo as a page shows it: at a smaller size, and with its mask as an outline."""
 
+import json
 from io import BytesIO
 from typing import Any
 
-import cv2
 import numpy as np
 from PIL import Image
 
-from frame_wildlife.review.desk import Desk
+from frame_wildlife.catalog.store import Store
 
 MASK_SIDE = 256
 
@@ -26,6 +26,8 @@ def shrunk(jpeg: bytes, side: int) -> bytes | None:
 
 def outline(png: bytes | None) -> str:
     """An SVG path round the animal, in fractions of the picture; empty where there is none."""
+    import cv2  # The app starts without it.
+
     try:
         mask = Image.open(BytesIO(png or b""), formats=["PNG"]).convert("L")
     except OSError:
@@ -40,14 +42,17 @@ def outline(png: bytes | None) -> str:
     return "".join("M" + " ".join(f"{x:.3f},{y:.3f}" for x, y in ring) + "Z" for ring in rings)
 
 
-def close_up(desk: Desk, photo: str) -> dict[str, Any]:
-    """What a page needs, beyond its card, to show a photo large."""
+def close_up(store: Store, photo: str) -> dict[str, Any]:
+    """What a page needs, beyond its card, to show a photo large.
+
+    A match's `points` are x, y, and the candidate's x, y, as fractions of the pictures.
+    """
     matches = [
-        each._asdict() | {"points": np.round(each.points, 3).tolist()}
-        for each in desk.matches(photo)
+        {"photo": other, "score": score, "matched": matched, "points": json.loads(points)}
+        for other, score, matched, points in store.candidates(photo)
     ]
     return {
-        "details": desk.details(photo),
-        "outline": outline(desk.mask(photo)),
+        "details": store.sighting(photo).facts,
+        "outline": outline(store.mask(photo)),
         "matches": matches,
     }

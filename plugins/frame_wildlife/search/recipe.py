@@ -10,7 +10,7 @@ from frame import Factory
 from frame_wildlife.nn.locator import Locator
 from frame_wildlife.search.contracts import Clue, Describer
 
-DEFAULT = "identify"
+DEFAULT, BY_MATCHER = "identify", "base/by_matcher"
 COLUMNS = ("path", "rank", "identity", "score", "verdict", "points", "group", "photo")
 """Of a table of matches, which has one more for each clue."""
 
@@ -38,7 +38,9 @@ class Clues(frame.Options):
                     f"clues.{name}: matches.csv has such a column; choose another name"
                 )
         if not any(hasattr(clue.entry.load(), "propose") for clue in self.clues.values()):
-            raise ValueError("clues: none of them proposes photos; add one, such as `look: cosine`")
+            raise ValueError(
+                "clues: none of them proposes photos; add one from `frame show identify`"
+            )
         return self
 
     @classmethod
@@ -95,7 +97,7 @@ def shortened(
 ) -> dict[str, Any]:
     """A dumped recipe, as `--matcher` and `--shortlist` change it."""
     if matcher is not None:
-        return {**recipe, "describers": {}, "clues": by_matcher(matcher, shortlist or 50)}
+        return {**recipe, "describers": {}, "clues": by_matcher(matcher, shortlist)}
     if shortlist and not any("shortlist" in clue for clue in recipe["clues"].values()):
         raise frame.FrameError("--shortlist: no clue of the recipe has a shortlist")
     given = {"shortlist": shortlist} if shortlist else {}
@@ -103,7 +105,8 @@ def shortened(
     return {**recipe, "clues": clues}
 
 
-def by_matcher(matcher: Any, shortlist: int) -> dict[str, Any]:
+def by_matcher(matcher: Any, shortlist: int | None) -> dict[str, Any]:
     """The clues of a search that checks the nearest embeddings pair by pair."""
-    pairs = {"use": "pairwise", "matcher": matcher, "shortlist": shortlist}
-    return {"look": {"use": "cosine"}, "pairs": pairs}
+    clues = read_identification(BY_MATCHER, None, ()).dump()["clues"]
+    clues["pairs"] |= {"matcher": matcher, "shortlist": shortlist or clues["pairs"]["shortlist"]}
+    return clues

@@ -1,6 +1,5 @@
-"""Finding the animals in a photo, and cutting the picture and the mask that a catalogue keeps."""
+"""Finding the animals in a photo, and cutting a picture and a mask for each."""
 
-from contextlib import suppress
 from io import BytesIO
 from typing import NamedTuple
 
@@ -8,9 +7,7 @@ import numpy as np
 from PIL import Image
 
 import frame
-from frame_wildlife.catalog.store import Store
 from frame_wildlife.nn.locator import Animal, Locator
-from frame_wildlife.search.threads import on_every_core
 
 PICTURE_SIDE = 768
 MASK_SIDE = 256
@@ -18,7 +15,6 @@ FILLS = 0.6
 """A lone animal that spans this share of a side keeps its whole photo as its picture."""
 MARGIN = 0.1
 UNSEEN = -1.0
-AT_ONCE = 32
 WHOLE = np.array([0.0, 0, 1, 1])
 
 
@@ -60,37 +56,8 @@ def entry_of(photo: Image.Image, animal: Animal, crop: bool | None) -> Entry:
     mask.save(png := BytesIO(), "PNG")
     sides = (part[2:] - part[:2]) * photo.size
     width, height = np.maximum(1, sides * min(1, PICTURE_SIDE / sides.max())).round().astype(int)
-    return Entry(
-        jpeg(_cut(photo, part, (width, height))),
-        png.getvalue(),
-        part if crop else None,
-        animal.confidence,
-    )
-
-
-def mask_kept(store: Store, locator: Locator) -> None:
-    """Outline the animals in the pictures that have no mask, as in a catalogue of format 1."""
-    lacking = sorted(set(unmasked := store.unmasked()) - store.wanted(unmasked))
-    for start in frame.track(range(0, len(lacking), AT_ONCE), "Outlining") if lacking else ():
-        kept = {photo: store.image(photo) for photo in lacking[start : start + AT_ONCE]}
-        masks = list(
-            on_every_core(lambda p: entry_of(p, subject_of(locator, p), False).mask, kept.values())
-        )
-        with store.transaction():
-            for photo, mask in zip(kept, masks, strict=True):
-                store.keep_mask(photo, mask)
-
-
-def mask_of(store: Store, photo: str) -> np.ndarray:
-    """All of the picture, where it has none that can be read."""
-    with suppress(OSError):
-        return np.asarray(Image.open(BytesIO(store.mask(photo) or b""), formats=["PNG"]), bool)
-    return np.ones((1, 1), bool)
-
-
-def jpeg(picture: Image.Image) -> bytes:
-    picture.save(encoded := BytesIO(), "JPEG", quality=90)
-    return encoded.getvalue()
+    _cut(photo, part, (width, height)).save(jpeg := BytesIO(), "JPEG", quality=90)
+    return Entry(jpeg.getvalue(), png.getvalue(), part if crop else None, animal.confidence)
 
 
 def _cut(image: Image.Image, part: np.ndarray, size: tuple[int, int]) -> Image.Image:

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable
 
 import frame
-from frame_wildlife.catalog.records import Action
-from frame_wildlife.catalog.store import Store
+from frame_wildlife.catalog.store import Action, Store
 from frame_wildlife.photos.columns import UNLABELLED
 from frame_wildlife.tables.cells import plain_name
 from frame_wildlife.tables.folders import legible

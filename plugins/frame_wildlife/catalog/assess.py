@@ -1,18 +1,28 @@
-"""How well a catalogue identifies its own animals, each photo with its encounter hidden."""
+"""How well a catalogue identifies its own animals, and which of its names are in doubt.
+
+Each photo is searched for with its encounter hidden.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.linear_model import LogisticRegression
 
 import frame
+from frame_wildlife.catalog.embedders import SavedModel, embed_kept, load_embedder
+from frame_wildlife.catalog.searching import Searching
 from frame_wildlife.search.answers import Answer
 from frame_wildlife.search.trials import Known
 
 THRESHOLDS = 50
+TWO_NAMES = "two names for one animal"
+ONE_NAME = "one name on two animals"
+LEAST_EVIDENCE = 0.25
 
 
 class Assessment(NamedTuple):
@@ -24,7 +34,46 @@ class Assessment(NamedTuple):
     """Likely mistakes in the names, the likeliest first."""
 
 
-def encounters_to_hide(known: Known) -> dict[str, int]:
+class Suspect(NamedTuple):
+    kind: str
+    identity: str
+    other: str
+    """The individual that these photos look like, where there is one."""
+    evidence: float
+    """From 0 to 1. It orders the suspects, and is no probability."""
+    photos: int
+    path: str
+    other_path: str
+    """The two photos to compare first."""
+    paths: str
+    """All the photos in doubt."""
+
+
+def assess(
+    searching: Searching, candidate: frame.Run | str | Path | None, plugins: frame.Plugins
+) -> Assessment:
+    """A `candidate` model is scored beside the catalogue's own."""
+    store, identifier = searching.store, searching.identifier()
+    named, own, encounters = store.sightings(), store.model(), _encounters_to_hide(identifier.known)
+    if candidate is not None:
+        if not isinstance(candidate, frame.Run):
+            candidate = frame.load(candidate, plugins=plugins)
+        with load_embedder(SavedModel.of(candidate, plugins), plugins) as embedder:
+            vectors = embed_kept(store, embedder, [each.photo for each in named])
+
+    frame.note(identifier.explanation())
+    trials = _trials_of(identifier.cross_check(), encounters)
+    by_model = {own.description if own else "": trials}
+    if candidate is not None:
+        answers = searching.identifier(vectors).cross_check()
+        by_model[f"candidate: {embedder.stamp.description}"] = _trials_of(answers, encounters)
+        fair = _unseen_by(trials, candidate.facts.get("labels", ()))
+        by_model = {model: table[fair] for model, table in by_model.items()}
+    groups = {each.sighting.photo: each.group for each in searching.group(named, identifier)}
+    return Assessment(_summarise(by_model), _error_rates(by_model), _find_suspects(trials, groups))
+
+
+def _encounters_to_hide(known: Known) -> dict[str, int]:
     """A number for each photo's encounter with its animal, if they leave anything to assess."""
     encounters = {each.photo: int(known.burst(row)[0]) for row, each in enumerate(known.named)}
     if len(known.names) < 2 or len(set(encounters.values())) == len(known.names):
@@ -35,7 +84,7 @@ def encounters_to_hide(known: Known) -> dict[str, int]:
     return encounters
 
 
-def trials_of(answers: Sequence[Answer], encounters: Mapping[str, int]) -> pd.DataFrame:
+def _trials_of(answers: Sequence[Answer], encounters: Mapping[str, int]) -> pd.DataFrame:
     """A row for each photo, with the score of its own individual and of the best other one.
 
     `returns` says that its individual has another encounter, in which it could be found.
@@ -66,7 +115,7 @@ def trials_of(answers: Sequence[Answer], encounters: Mapping[str, int]) -> pd.Da
     return pd.DataFrame(rows)
 
 
-def unseen_by(trials: pd.DataFrame, trained_on: Collection[str]) -> pd.Series:
+def _unseen_by(trials: pd.DataFrame, trained_on: Collection[str]) -> pd.Series:
     """Which trials can judge a candidate fairly: a model knows the animals that it learnt."""
     unseen = ~trials["identity"].isin(list(trained_on))
     if not (unseen & trials["returns"]).any():
@@ -83,7 +132,7 @@ def unseen_by(trials: pd.DataFrame, trained_on: Collection[str]) -> pd.Series:
     return unseen
 
 
-def summarise(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def _summarise(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The trials of each model, on the same photos. `gain` is a Rank-1 less the first model's."""
     rows, first = [], None
     for model, table in trials.items():
@@ -139,7 +188,7 @@ def _variance(
     return (residuals**2).sum() / counts.sum() ** 2 * len(sums) / (len(sums) - 1), len(sums) - 3
 
 
-def error_rates(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def _error_rates(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Above a threshold, another individual is a false match. At or below it, its own is missed."""
     rows = []
     for model, table in trials.items():
@@ -152,3 +201,75 @@ def error_rates(trials: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         ]
     columns = ["model", "threshold", "false_matches", "missed_matches"]
     return pd.DataFrame(rows, columns=columns).round(3)
+
+
+def _find_suspects(trials: pd.DataFrame, groups: Mapping[str, str | None]) -> pd.DataFrame:
+    """`groups` has the photos grouped with their names hidden."""
+    trials = _with_evidence(trials).assign(group=trials["photo"].map(groups))
+    crossed = list(_across_names(trials))
+    explained = {
+        path for each in crossed if each.kind == ONE_NAME for path in each.paths.split("|")
+    }
+    found = [*crossed, *_within_names(trials[~trials["path"].isin(explained)])]
+    table = pd.DataFrame(found, columns=Suspect._fields).astype({"evidence": float})
+    table = table.sort_values("evidence", ascending=False, kind="stable", ignore_index=True)
+    return table[table["evidence"] >= LEAST_EVIDENCE].round(3)
+
+
+def _with_evidence(trials: pd.DataFrame) -> pd.DataFrame:
+    """`is_own` and `is_other`: how much each score is like a true match's, and unlike a false's.
+
+    Scores go by their ranks, so that any matcher's scale will do.
+    """
+    ranks = pd.concat([trials["own"], trials["other"]]).rank(pct=True).to_numpy()[:, None]
+    true = np.arange(len(ranks)) < len(trials)
+    known = ~true | np.tile(trials["returns"], 2)
+    fitted = LogisticRegression(C=100, class_weight="balanced").fit(ranks[known], true[known])
+    is_own, is_other = np.split(fitted.predict_proba(ranks)[:, 1], 2)
+    return trials.assign(is_own=is_own, is_other=is_other)
+
+
+def _across_names(trials: pd.DataFrame) -> Iterator[Suspect]:
+    """Pairs of names whose photos match.
+
+    Where few photos of one do, and fit their own name less well, those are misnamed.
+    """
+    paths = dict(zip(trials["photo"], trials["path"], strict=True))
+    sizes = trials["identity"].value_counts()
+    claims = trials[(trials["is_other"] > LEAST_EVIDENCE) & (trials["other_identity"] != "")]
+    pairs = np.sort(claims[["identity", "other_identity"]].to_numpy(), axis=1)
+    for (one, two), both in claims.groupby([pairs[:, 0], pairs[:, 1]]):
+        shares = {name: (both["identity"] == name).sum() / sizes[name] for name in (one, two)}
+        name = min((each for each in shares if shares[each]), key=shares.__getitem__)
+        doubted = both[both["identity"] == name].sort_values("other", ascending=False)
+        misfits = doubted[doubted["returns"] & (doubted["own"] < doubted["other"])]
+        misnamed = shares[name] < 0.5 and len(misfits) == len(doubted)
+        best = doubted.iloc[0]
+        yield Suspect(
+            ONE_NAME if misnamed else TWO_NAMES,
+            name,
+            best["other_identity"],
+            both["is_other"].max(),
+            len(doubted),
+            best["path"],
+            paths[best["other_photo"]],
+            "|".join(doubted["path"]),
+        )
+
+
+def _within_names(trials: pd.DataFrame) -> Iterator[Suspect]:
+    """Names whose photos of one side fall into groups that do not match each other."""
+    for name, own in trials.groupby("identity"):
+        found = []
+        for _, side in own.groupby("side"):
+            parts = sorted((part for _, part in side.groupby("group")), key=len, reverse=True)
+            if len(parts) > 1:
+                main, apart = parts[:2]
+                first, other = apart["path"].iloc[0], main["path"].iloc[0]
+                evidence = 1 - 0.7 ** apart["encounter"].nunique()
+                paths = "|".join(apart["path"])
+                found.append(
+                    Suspect(ONE_NAME, str(name), "", evidence, len(apart), first, other, paths)
+                )
+        if found:
+            yield max(found, key=lambda each: each.evidence)

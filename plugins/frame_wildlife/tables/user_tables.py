@@ -1,4 +1,4 @@
-"""The small tables that users give a catalogue's jobs, as files or as DataFrames."""
+"""The small tables that users give to jobs, as files or as DataFrames."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 import frame
-from frame_wildlife.catalog.user_tables import UserTable, periods, read_user_table
 from frame_wildlife.photos.sightings import Side, Sighting
+from frame_wildlife.tables.user_tables import UserTable, periods, read_user_table
 
 PERIODS = {"year": (r"\d{4}", "Y"), "month": (r"\d{4}-\d\d", "M"), "day": (r"\d{4}-\d\d-\d\d", "D")}
 MOST_OCCASIONS = 5000

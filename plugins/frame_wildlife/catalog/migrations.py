@@ -1,7 +1,20 @@
-"""The tables of a catalogue. A new file takes every step below, and an old one those it lacks."""
+"""A catalogue's file as a whole: its formats, the steps between them, and its copies.
 
+A new file takes every step below, and an old one those that it lacks.
+"""
+
+import filecmp
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import count
 from pathlib import Path
 
+import frame
+
+LOCK_WAIT_SECONDS = 600
 APPLICATION_ID = int.from_bytes(b"FRMC")
 
 FORMAT_1 = f"""
@@ -119,3 +132,120 @@ def is_catalog(path: str | Path) -> bool:
     except OSError:
         return False
     return header.startswith(b"SQLite format 3\0") and header[68:] == APPLICATION_ID.to_bytes(4)
+
+
+@contextmanager
+def connected(file: Path, create: bool, wait: float) -> Iterator[sqlite3.Connection]:
+    """To the file as it is, in whatever format."""
+    if file.is_dir():
+        raise frame.FrameError(f"{file} is a folder; a catalogue is one file, such as zebras.db")
+    if not create and not file.exists():
+        raise frame.FrameError(
+            f"no catalogue {file}; make it with `frame enroll {file} PHOTOS`, or with `frame group`"
+            " if the photos have no names"
+        )
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise frame.FrameError(f"cannot write {file}: {error.strerror}") from error
+    try:
+        with closing(sqlite3.connect(file, wait, isolation_level=None)) as connection:
+            yield connection
+    except (sqlite3.DatabaseError, json.JSONDecodeError) as error:
+        raise frame.FrameError(f"cannot use {file} as a catalogue: {error}") from error
+
+
+def format_of(file: Path, connection: sqlite3.Connection, create: bool = False) -> int:
+    tables, application, version = connection.execute(
+        "SELECT (SELECT count(*) FROM sqlite_master), application_id, user_version"
+        " FROM pragma_application_id, pragma_user_version"
+    ).fetchone()
+    if not tables:
+        if not create:
+            raise frame.FrameError(f"{file} is empty; fill it with `frame enroll`")
+        return 0
+    if application != APPLICATION_ID:
+        raise frame.FrameError(f"{file} is a database, but not a frame catalogue")
+    if not 0 < version <= FORMAT_VERSION:
+        raise frame.FrameError(
+            f"{file} has catalogue format {version}, and this frame reads formats up to"
+            f" {FORMAT_VERSION}; upgrade frame"
+        )
+    return version
+
+
+def upgrade(
+    file: Path, connection: sqlite3.Connection, version: int, keep_old: bool
+) -> Path | None:
+    """Take the later steps, in the caller's transaction, and tell where the old file is kept."""
+    kept = _keep_old_file(file, version) if version and keep_old else None
+    for statement in ";".join(STEPS[version:]).split(";"):
+        connection.execute(statement)
+    connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    return kept
+
+
+def _keep_old_file(file: Path, version: int) -> Path:
+    """Copy it to a free name beside it. The caller holds the lock, and has written nothing yet."""
+    earlier = []
+    for number in count(1):
+        again = f"-{number}" if number > 1 else ""
+        kept = file.with_name(f"{file.stem}.format{version}{again}{file.suffix}")
+        if not os.path.lexists(kept):
+            break
+        earlier.append(kept)
+    try:
+        with connected(file, False, LOCK_WAIT_SECONDS) as source:
+            _copy(source, kept)
+    except frame.FrameError as error:
+        raise frame.FrameError(
+            f"{file} has format {version}, and is not upgraded until a copy is kept: {error}"
+        ) from error
+    for each in earlier:  # An upgrade that was stopped has left the same copy.
+        if each.is_file() and filecmp.cmp(each, kept, shallow=False):
+            kept.unlink()
+            return each
+    return kept
+
+
+def back_up(file: Path, backup: Path) -> None:
+    """One state of the catalogue, in the format that it has, whatever other commands are doing."""
+    with connected(file, False, LOCK_WAIT_SECONDS) as source:
+        own = {Path(f"{file.resolve()}{end}") for end in ("", "-journal", "-wal", "-shm")}
+        if backup.resolve() in own or (backup.exists() and backup.samefile(file)):
+            raise frame.FrameError(f"{backup} is the catalogue itself; name another file")
+        source.execute("BEGIN")
+        identity = _identity(file, source)
+        if backup.is_file() and backup.stat().st_size and not _is_backup(backup, identity):
+            raise frame.FrameError(
+                f"{backup} exists, and is no unchanged backup of {file}; name another file"
+            )
+        _copy(source, backup)
+
+
+def _identity(file: Path, connection: sqlite3.Connection) -> tuple[int, str] | None:
+    """Format 1 has nothing that tells one catalogue from another."""
+    if (version := format_of(file, connection)) == 1:
+        return None
+    return version, connection.execute("SELECT value FROM settings WHERE key = 'id'").fetchone()
+
+
+def _is_backup(file: Path, identity: tuple[int, str] | None) -> bool:
+    if identity is None or not is_catalog(file):
+        return False
+    with file.open("rb") as stream:
+        # SQLite counts a file's commits here, and the one commit of a backup is its making.
+        if int.from_bytes(stream.read(28)[24:]) != 1:
+            return False
+    with connected(file, False, LOCK_WAIT_SECONDS) as connection:
+        return _identity(file, connection) == identity
+
+
+def _copy(source: sqlite3.Connection, file: Path) -> None:
+    with frame.atomic(file) as scratch:
+        try:
+            with closing(sqlite3.connect(scratch)) as copy:
+                copy.execute("PRAGMA journal_mode = OFF")
+                source.backup(copy)
+        except sqlite3.OperationalError as error:
+            raise OSError(str(error)) from error

@@ -1,0 +1,1 @@
+"""From named sightings to mark-recapture: occasions, capture histories, MARK and secr."""
