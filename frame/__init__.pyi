@@ -1,118 +1,63 @@
-from .config.forms import read_recipe
-from .config.layers import Overrides, override_keys
-from .config.opening import open_data
-from .config.schema import resolve
-from .contracts.components import (
-    Augmentation,
-    Backbone,
-    Batch,
-    Encoded,
-    Evaluator,
-    Event,
-    Fusion,
-    Grid,
-    Inject,
-    Loss,
-    Model,
-    Observer,
-    Progress,
-    Sampler,
-    Schedule,
-    Selection,
-    Selector,
-    Step,
-    TokenBackbone,
-    runs_in_loader,
-)
-from .contracts.dataset import Dataset, Problem, Purpose, Unreadable
-from .contracts.errors import FrameError, suggest
-from .contracts.hookspecs import hookimpl
-from .contracts.kinds import contract
-from .contracts.notes import note
-from .contracts.optimizer import Optimizer
-from .contracts.progress import track
-from .files.cache import cache_folder
-from .files.outputs import check_output
-from .files.tables import unguard, write_table
-from .files.writing import atomic, write_text
-from .files.yaml_reader import read_yaml
-from .registry.factory import Factory, use
-from .registry.options import Fraction, Options
-from .registry.plugins import Registry
-from .registry.signatures import Inline
-from .registry.sources import Plugins
-from .runs.changes import recipe_changes, run_changes
-from .runs.checking import check
-from .runs.launch import run
-from .runs.trained import Run, load
-from .training.hardware import choose_device, device_of
-from .training.inference import infer
-from .training.objective import Objective
-from .training.precision import accelerated
-from .training.threads import on_every_core, thread_count
-
-__all__ = [
-    "Augmentation",
-    "Backbone",
-    "Batch",
-    "Dataset",
-    "Encoded",
-    "Evaluator",
-    "Event",
-    "Factory",
-    "Fraction",
-    "FrameError",
-    "Fusion",
-    "Grid",
-    "Inject",
-    "Inline",
-    "Loss",
-    "Model",
-    "Objective",
-    "Observer",
-    "Optimizer",
-    "Options",
-    "Overrides",
-    "Plugins",
-    "Problem",
-    "Progress",
-    "Purpose",
-    "Registry",
-    "Run",
-    "Sampler",
-    "Schedule",
-    "Selection",
-    "Selector",
-    "Step",
-    "TokenBackbone",
-    "Unreadable",
-    "accelerated",
-    "atomic",
-    "cache_folder",
-    "check",
-    "check_output",
-    "choose_device",
-    "contract",
-    "device_of",
-    "hookimpl",
-    "infer",
-    "load",
-    "note",
-    "on_every_core",
-    "open_data",
-    "override_keys",
-    "read_recipe",
-    "read_yaml",
-    "recipe_changes",
-    "resolve",
-    "run",
-    "run_changes",
-    "runs_in_loader",
-    "suggest",
-    "thread_count",
-    "track",
-    "unguard",
-    "use",
-    "write_table",
-    "write_text",
-]
+from .config.forms import read_recipe as read_recipe
+from .config.layers import Overrides as Overrides
+from .config.layers import override_keys as override_keys
+from .config.opening import open_data as open_data
+from .config.schema import resolve as resolve
+from .contracts.components import Augmentation as Augmentation
+from .contracts.components import Backbone as Backbone
+from .contracts.components import Batch as Batch
+from .contracts.components import Encoded as Encoded
+from .contracts.components import Evaluator as Evaluator
+from .contracts.components import Event as Event
+from .contracts.components import Fusion as Fusion
+from .contracts.components import Grid as Grid
+from .contracts.components import Inject as Inject
+from .contracts.components import Loss as Loss
+from .contracts.components import Model as Model
+from .contracts.components import Observer as Observer
+from .contracts.components import Progress as Progress
+from .contracts.components import Sampler as Sampler
+from .contracts.components import Schedule as Schedule
+from .contracts.components import Selection as Selection
+from .contracts.components import Selector as Selector
+from .contracts.components import Step as Step
+from .contracts.components import TokenBackbone as TokenBackbone
+from .contracts.components import runs_in_loader as runs_in_loader
+from .contracts.dataset import Dataset as Dataset
+from .contracts.dataset import Problem as Problem
+from .contracts.dataset import Purpose as Purpose
+from .contracts.dataset import Unreadable as Unreadable
+from .contracts.errors import FrameError as FrameError
+from .contracts.errors import suggest as suggest
+from .contracts.hookspecs import hookimpl as hookimpl
+from .contracts.kinds import contract as contract
+from .contracts.notes import note as note
+from .contracts.optimizer import Optimizer as Optimizer
+from .contracts.progress import track as track
+from .files.cache import cache_folder as cache_folder
+from .files.outputs import check_output as check_output
+from .files.tables import unguard as unguard
+from .files.tables import write_table as write_table
+from .files.writing import atomic as atomic
+from .files.writing import write_text as write_text
+from .files.yaml_reader import read_yaml as read_yaml
+from .registry.factory import Factory as Factory
+from .registry.factory import use as use
+from .registry.options import Fraction as Fraction
+from .registry.options import Options as Options
+from .registry.plugins import Registry as Registry
+from .registry.signatures import Inline as Inline
+from .registry.sources import Plugins as Plugins
+from .runs.changes import recipe_changes as recipe_changes
+from .runs.changes import run_changes as run_changes
+from .runs.checking import check as check
+from .runs.launch import run as run
+from .runs.trained import Run as Run
+from .runs.trained import load as load
+from .training.hardware import choose_device as choose_device
+from .training.hardware import device_of as device_of
+from .training.inference import infer as infer
+from .training.objective import Objective as Objective
+from .training.precision import accelerated as accelerated
+from .training.threads import on_every_core as on_every_core
+from .training.threads import thread_count as thread_count

@@ -20,6 +20,10 @@ NULL = {"type": "null"}
 
 def recipe_schema(registry: Registry) -> Schema:
     root = _as_layer(schema_of(Recipe), registry)
+    for entry in registry.entries("form"):  # A layer need not hold the key that marks its form.
+        if not fault_of(entry):
+            form = _as_layer(schema_of(entry.load()), registry)
+            root |= {key: form.get(key, {}) | root[key] for key in ("properties", "$defs")}
     recipes = sorted({entry.name for entry in registry.entries("recipe")})
     root["properties"] |= {
         "extends": {
@@ -39,7 +43,7 @@ def recipe_schema(registry: Registry) -> Schema:
         },
     }
     for kind in registry.kinds:
-        if kind not in ("recipe", "command"):
+        if kind not in ("recipe", "form", "command"):
             root["$defs"][f"kind.{kind}"] = _kind(registry, kind)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "title": "Recipe"}
 

@@ -86,14 +86,9 @@ class Augmentation(Protocol):
     def __call__(self, batch: Batch) -> Batch: ...
 
 
-@runtime_checkable
-class _PerSample(Protocol):
-    per_sample: bool
-
-
 def runs_in_loader(augmentation: Augmentation) -> bool:
     """Whether the augmentation says that it works on single samples."""
-    return isinstance(augmentation, _PerSample) and augmentation.per_sample
+    return getattr(augmentation, "per_sample", False)
 
 
 @contract("backbone")

@@ -54,7 +54,7 @@ def assert_conforms(
     and by default has the options and inputs that the recipe gives it.
     """
     registry = Registry(plugins)
-    if kind in ("recipe", "command"):
+    if kind in ("recipe", "form", "command"):
         raise FrameError(f"a {kind} is no component, and has no contract to check")
     registry.entries(kind)
     entry = registry.find(kind, component) if isinstance(component, str) else None

@@ -1,6 +1,7 @@
 """The field's library: base datasets, protocols and whole jobs. It registers nothing.
 
 A name is public if it is in the `__init__.pyi` of this package or of one directly below it.
+docs/library.md describes each.
 """
 
 import lazy_loader

@@ -1,17 +1,7 @@
-from . import exporting
-from .catalog import Catalog
-from .mapping import map_species
-from .observations import ObservationDataset
-from .photos import PhotoDataset
-from .reports import compare
-from .studies import sweep
-
-__all__ = [
-    "Catalog",
-    "ObservationDataset",
-    "PhotoDataset",
-    "compare",
-    "exporting",
-    "map_species",
-    "sweep",
-]
+from . import exporting as exporting
+from .catalog import Catalog as Catalog
+from .mapping import map_species as map_species
+from .observations import ObservationDataset as ObservationDataset
+from .photos import PhotoDataset as PhotoDataset
+from .reports import compare as compare
+from .studies import sweep as sweep

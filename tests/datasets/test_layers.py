@@ -10,7 +10,7 @@ import rasterio.shutil
 from rasterio import Affine, warp
 
 import frame
-from frame_wildlife.rasters import Rasters
+from frame_wildlife.rasters.layers import Rasters
 
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul")
 

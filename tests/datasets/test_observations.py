@@ -11,7 +11,8 @@ from PIL import Image
 from sklearn.preprocessing import StandardScaler
 
 import frame
-from frame_wildlife.observations import ContextEncoder, ObservationDataset, ObservationOptions
+from frame_wildlife.observations import ObservationDataset, ObservationOptions
+from frame_wildlife.observations.context import ContextEncoder
 
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul")
 

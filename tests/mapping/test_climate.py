@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import frame
 from frame_wildlife.mapping import map_species
-from frame_wildlife.observations import ContextEncoder
+from frame_wildlife.observations.context import ContextEncoder
 
 LAND = Land()
 ALONE = "by their environment alone"

@@ -11,7 +11,7 @@ onnxruntime = pytest.importorskip("onnxruntime")
 
 @pytest.fixture(scope="module", params=["adafreq", "dvit_daf_b"])
 def exported(request, train, species_run, tmp_path_factory):
-    from frame_plugins.commands.export import export
+    from frame_plugins.commands.trained import export
 
     folder = train("adafreq") if request.param == "adafreq" else species_run
     file = tmp_path_factory.mktemp("onnx") / "model.onnx"

@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file
 from scipy.spatial import KDTree
 
 import frame
-from frame_wildlife.observations import ContextEncoder
+from frame_wildlife.observations.context import ContextEncoder
 
 RECIPES = ["suitability", "baselines/random_forest", "baselines/maxent"]
 VARIABLES = ["rainfall", "temperature"]
@@ -44,8 +45,13 @@ def numbers_in(value):
     return [value] if isinstance(value, float) else []
 
 
-def test_no_kernel_centre_is_a_site_by_position_or_by_environment(tmp_path):
-    run = train("suitability", table := records(), tmp_path)
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    return cache(lambda recipe: train(recipe, records(), tmp_path_factory.mktemp("sites")))
+
+
+def test_no_kernel_centre_is_a_site_by_position_or_by_environment(trained):
+    run, table = trained("suitability"), records()
     weights = load_file(run.folder / "model.safetensors")
     exact = ContextEncoder(run.facts["context_statistics"]).encode(table)
     learnt = run.open(None, purpose="evaluate").tabular(np.arange(len(table)))["context"].numpy()
@@ -64,9 +70,9 @@ def test_no_kernel_centre_is_a_site_by_position_or_by_environment(tmp_path):
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_no_stored_number_is_a_sites_own_value(recipe, tmp_path):
+def test_no_stored_number_is_a_sites_own_value(recipe, trained):
     """Knots, thresholds and ranges. One exact value is enough to find a pixel in a public layer."""
-    run = train(recipe, table := records(), tmp_path)
+    run, table = trained(recipe), records()
     facts = json.loads((run.folder / "model.json").read_text())["facts"]
     raw = table[["latitude", "longitude", *VARIABLES]].to_numpy().ravel()
     assert not np.isclose(np.array(numbers_in(facts))[:, None], raw, 1e-7, 0).any()

@@ -89,14 +89,11 @@ class FFTMix(FFTHighPass):
     def __init__(
         self,
         *,
-        sigma: PositiveFloat = 70.0,
         area: tuple[Share, Share] = (0.0, 0.5),
         amplitude: PositiveFloat | None = None,
-        magnitude: bool = False,
-        source: str = "rgb",
-        target: str = "rgb_hf",
+        **kwargs: Any,
     ) -> None:
-        super().__init__(sigma=sigma, magnitude=magnitude, source=source, target=target)
+        super().__init__(**kwargs)
         self.area, self.amplitude = area, amplitude
 
     def generate_parameters(self, batch_shape: Any) -> dict[str, Tensor]:

@@ -110,3 +110,9 @@ def unavailable(name: str, error: Exception) -> FrameError:
         f"cannot get the pretrained weights of {name} ({reason}). Give the backbone a local"
         " `file`, or set its `weights` to random."
     )
+
+
+def provenance(name: str, file: Path | None, licence: str | None) -> str:
+    """For the model card. The published `licence` says nothing of a user's own `file`."""
+    terms = f"under the licence {licence}" if licence and not file else "whose terms are not known"
+    return f"{file or name}, {terms}"

@@ -10,8 +10,8 @@ from pydantic import AfterValidator
 from torch import Tensor, nn
 
 from frame import FrameError, note, suggest
+from frame_plugins.backbones.checkpoints import provenance, unavailable
 from frame_plugins.backbones.normalise import Normalise
-from frame_plugins.backbones.provenance import provenance
 
 _TINY = {
     "embed_dim": 16,
@@ -131,10 +131,7 @@ def _download(name: str, published: dict[str, Any]) -> Path:
     try:
         return Path(download_pretrained(published))
     except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise FrameError(
-            f"cannot get the pretrained weights of CLIP {name} ({reason}). {advice}"
-        ) from error
+        raise unavailable(f"CLIP {name}", error) from error
 
 
 def _load(model: nn.Module, name: str, file: Path, users: bool) -> None:

@@ -9,9 +9,8 @@ from timm.layers import BlurPool2d
 from torch import Tensor, nn
 
 from frame import FrameError, note, suggest
-from frame_plugins.backbones.checkpoints import create
+from frame_plugins.backbones.checkpoints import create, provenance
 from frame_plugins.backbones.normalise import Normalise
-from frame_plugins.backbones.provenance import provenance
 from frame_plugins.backbones.resnet_layers import BatchInstanceNorm, GeM, NonLocal
 
 PerStage = tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt]

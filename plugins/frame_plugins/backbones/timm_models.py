@@ -13,9 +13,8 @@ from timm.models.vision_transformer import Block, VisionTransformer
 from torch import Tensor, nn
 
 from frame import FrameError, Inline, Options, note, suggest
-from frame_plugins.backbones.checkpoints import PUBLISHED, create
+from frame_plugins.backbones.checkpoints import PUBLISHED, create, provenance
 from frame_plugins.backbones.normalise import Normalise
-from frame_plugins.backbones.provenance import provenance
 from frame_plugins.backbones.repositories import FOLDER, HUB, Repository, describe, source_of
 from frame_wildlife.nn import ViT
 

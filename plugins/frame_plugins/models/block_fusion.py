@@ -6,7 +6,6 @@ from typing import Literal
 from torch import Tensor, nn
 
 from frame import Factory, Fusion
-from frame_plugins.models.optional import width_after
 
 Placement = Literal["after", "before", "beside"]
 
@@ -49,7 +48,7 @@ class _Path(nn.Module):
         super().__init__()
         self.norm = nn.LayerNorm(width)
         self.fusion = fusion(width=width, context_width=context_width)
-        self.up = nn.Linear(width_after(self.fusion, width), width)
+        self.up = nn.Linear(getattr(self.fusion, "out_width", width), width)
         nn.init.zeros_(self.up.weight)
         nn.init.zeros_(self.up.bias)
 

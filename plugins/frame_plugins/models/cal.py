@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from frame import Backbone, Batch, Factory, FrameError
-from frame_plugins.models.optional import MapBackbone
+from frame_plugins.models.needs import MapBackbone
 from frame_wildlife.nn import Neck, Shapes, backbone_for
 
 

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from frame import Backbone, Batch, Factory, Progress
-from frame_wildlife.nn import Neck, Shapes, backbone_for, require_text
+from frame_plugins.models.needs import require_text
+from frame_wildlife.nn import Neck, Shapes, backbone_for
 
 TEXTS_AT_ONCE = 256
 

@@ -20,7 +20,6 @@ from frame import (
     use,
 )
 from frame_plugins.models.block_fusion import BlockFusion, Placement
-from frame_plugins.models.optional import keys_read, width_after
 from frame_plugins.models.reconstruction import Decoder, Reconstruction
 from frame_plugins.models.selection import select
 from frame_plugins.models.views import Views, over_views
@@ -86,7 +85,7 @@ class MultiBranch(nn.Module):
         self.late_fusion = (
             late_fusion(width=width, context_width=context.width) if late_fusion else None
         )
-        self.head = head(width=width_after(self.late_fusion, width))
+        self.head = head(width=getattr(self.late_fusion, "out_width", width))
 
     def set_progress(self, progress: Progress) -> None:
         if self.reconstruction:
@@ -125,7 +124,7 @@ class _Branch(nn.Module):
             require_tokens(backbone, "selector")
         self.backbone, self.fusions = backbone, fusions
         self.selector = selector(grid=backbone.grid, width=backbone.width) if selector else None
-        self.reads = keys_read(self.selector)
+        self.reads = getattr(self.selector, "reads", ())
 
     def forward(
         self, image: Tensor, context: Tensor | None, batch: Batch

@@ -1,10 +1,11 @@
 """PHA: TransReID, with two more passes over the patches that are rich in detail."""
 
-from pydantic import NonNegativeFloat, PositiveInt
+from typing import Any
+
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from frame import Backbone, Batch, Factory, Fraction
+from frame import Batch, Fraction
 from frame_plugins.models.transreid import TransReID
 from frame_wildlife.nn import Neck, Shapes, gather
 
@@ -18,32 +19,9 @@ class PHA(TransReID):
     """
 
     def __init__(
-        self,
-        shapes: Shapes,
-        classes: int,
-        cameras: int = 1,
-        restoring: bool = False,
-        *,
-        backbone: Factory[Backbone],
-        keep: Fraction = 0.4,
-        camera_weight: NonNegativeFloat = 3.0,
-        shift: PositiveInt = 5,
-        groups: PositiveInt = 2,
-        chunks: PositiveInt = 4,
-        before_neck: bool = False,
+        self, shapes: Shapes, classes: int, *args: Any, keep: Fraction = 0.4, **kwargs: Any
     ) -> None:
-        super().__init__(
-            shapes,
-            classes,
-            cameras,
-            restoring,
-            backbone=backbone,
-            camera_weight=camera_weight,
-            shift=shift,
-            groups=groups,
-            chunks=chunks,
-            before_neck=before_neck,
-        )
+        super().__init__(shapes, classes, *args, **kwargs)
         self.count = max(1, round(keep * self.backbone.grid.size))
         self.subset_necks = nn.ModuleDict(
             {name: Neck(self.backbone.width, classes) for name in ("detail", "quantised")}

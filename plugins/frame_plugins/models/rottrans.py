@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from frame import Backbone, Batch, Factory, Grid
-from frame_plugins.models.last_block import transformer_for
+from frame_plugins.models.needs import transformer_for
 from frame_wildlife.nn import Neck, Shapes
 
 

@@ -5,7 +5,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from frame import Backbone, Batch, Factory, FrameError, Selector, TokenBackbone
-from frame_plugins.models.optional import keys_read
 from frame_plugins.models.selection import select
 from frame_plugins.models.views import Views, over_views
 from frame_wildlife.nn import Neck, Shapes, backbone_for, gather, require_tokens
@@ -42,7 +41,7 @@ class TwoPass(nn.Module):
             self.grid = grid = self.backbone.grid
             self.view_neck = Neck(width, classes)
             self.selector = selector(grid=grid, width=width) if selector else None
-            self.reads = keys_read(self.selector)
+            self.reads = getattr(self.selector, "reads", ())
             self.view_offsets = nn.Parameter(torch.zeros(grid.size, width)) if view_positions else 0
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:

@@ -10,7 +10,8 @@ from torch.nn import functional as F
 from torchvision.transforms.functional import to_tensor
 
 from frame import Backbone, Batch, Factory, FrameError, note, suggest
-from frame_wildlife.nn import Neck, Shapes, backbone_for, require_text
+from frame_plugins.models.needs import require_text
+from frame_wildlife.nn import Neck, Shapes, backbone_for
 from frame_wildlife.photos import PHOTO_SUFFIXES, read_square
 
 

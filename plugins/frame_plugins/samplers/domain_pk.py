@@ -1,8 +1,9 @@
 """P × K sampling, balanced among domains."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
 
 from frame_plugins.samplers.pk import PK, Turns
 
@@ -14,16 +15,8 @@ class DomainPK(PK):
     `domain`, or else of `species`.
     """
 
-    def __init__(
-        self,
-        table: pd.DataFrame,
-        targets: np.ndarray,
-        *,
-        identities: PositiveInt = 8,
-        per_identity: PositiveInt = 4,
-        batches: PositiveInt | None = None,
-    ) -> None:
-        super().__init__(targets, identities=identities, per_identity=per_identity, batches=batches)
+    def __init__(self, table: pd.DataFrame, targets: np.ndarray, **kwargs: Any) -> None:
+        super().__init__(targets, **kwargs)
         column = table.get("domain", table.get("species", pd.Series(0, table.index)))
         home = pd.factorize(column)[0][[rows[0] for rows in self.members]]
         self.residents = [np.flatnonzero(home == domain) for domain in np.unique(home)]

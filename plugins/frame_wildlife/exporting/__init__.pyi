@@ -1,5 +1,3 @@
-from .embeddings import write_embeddings
-from .int8 import in_int8
-from .onnx_graph import write_onnx
-
-__all__ = ["in_int8", "write_embeddings", "write_onnx"]
+from .embeddings import write_embeddings as write_embeddings
+from .int8 import in_int8 as in_int8
+from .onnx_graph import write_onnx as write_onnx

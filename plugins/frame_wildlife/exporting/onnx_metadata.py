@@ -4,7 +4,7 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 import frame
-from frame_wildlife.observations import with_wide_ranges
+from frame_wildlife.observations.coarsening import with_wide_ranges
 
 IMAGE = "float32 [batch, channels, height, width] from 0 to 1; the graph normalises it"
 PHOTO = (

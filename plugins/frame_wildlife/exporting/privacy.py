@@ -6,7 +6,8 @@ from typing import Any
 import torch
 
 import frame
-from frame_wildlife.observations import POSITION, SHARED_KM
+from frame_wildlife.observations import POSITION
+from frame_wildlife.observations.coarsening import SHARED_KM
 from frame_wildlife.tables.splits import KM_PER_DEGREE
 
 FEW_ROWS = 20  # The mean and deviation of fewer positions say much of each.

@@ -1,4 +1,2 @@
-from .predictions import write_predictions
-from .species_map import map_species
-
-__all__ = ["map_species", "write_predictions"]
+from .predictions import write_predictions as write_predictions
+from .species_map import map_species as map_species

@@ -10,7 +10,7 @@ from rasterio import CRS, Affine, warp
 from rasterio.windows import Window
 
 import frame
-from frame_wildlife.rasters import WGS84, Mosaic, extent
+from frame_wildlife.rasters.mosaic import WGS84, Mosaic, extent
 from frame_wildlife.tables.splits import KM_PER_DEGREE
 
 Bounds = tuple[float, float, float, float]

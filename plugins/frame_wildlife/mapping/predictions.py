@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 import frame
-from frame_wildlife.observations import submission_table
+from frame_wildlife.observations.submission import submission_table
 
 SUBMISSION_TOP = 30
 SUBMISSION_HEADER = rb"Id,Predicted\r?\n"

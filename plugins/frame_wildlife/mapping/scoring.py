@@ -11,13 +11,16 @@ from torch.utils.data import default_collate
 
 import frame
 from frame_wildlife.mapping.cells import Cells, Part
-from frame_wildlife.observations import Climate, ContextEncoder
-from frame_wildlife.rasters import BadRaster, Bands, Mosaic, Rasters, Tags
+from frame_wildlife.observations.climate import Climate
+from frame_wildlife.observations.context import ContextEncoder
+from frame_wildlife.rasters.geotiff import BadRaster, Bands, Tags
+from frame_wildlife.rasters.layers import Rasters
+from frame_wildlife.rasters.mosaic import Mosaic
+from frame_wildlife.tables import TABLE_SUFFIXES
 
 MAX_SPECIES = 1000
 PATCH_CELLS, WINDOW_CELLS = 10_000, 20_000_000
 CELLS_AT_ONCE = 2048  # Of the environment alone. More would not fit the processor's cache.
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".zip", ".gz")
 OVERRIDES = ("bands", "tags", "crs", "rasters")
 
 
@@ -208,7 +211,7 @@ def _data_options(run: frame.Run, path: Path, overrides: frame.Overrides) -> dic
 def _open_rasters(path: Path, options: dict[str, Any]) -> Rasters:
     if options["rasters"]:
         path = Path(options["rasters"])
-    elif path.is_file() and path.suffix.lower() in TABLE_SUFFIXES:
+    elif path.is_file() and path.suffix.lower() in (*TABLE_SUFFIXES, ".zip", ".gz"):
         path = path.parent  # A table of observations, whose rasters lie beside it.
     bands = Bands(**options["bands"]) if options.get("bands") else None
     tags = {name: Tags(**each) for name, each in (options.get("tags") or {}).items()}

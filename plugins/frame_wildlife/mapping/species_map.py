@@ -13,8 +13,8 @@ from frame_wildlife.mapping.cells import Bounds, Cells
 from frame_wildlife.mapping.layers import Layer, Writer
 from frame_wildlife.mapping.picture import Panel, Picture, is_picture
 from frame_wildlife.mapping.scoring import Scorer, Scores
-from frame_wildlife.observations import tell_answer
-from frame_wildlife.suitability import read_thresholds
+from frame_wildlife.observations.climate import tell_answer
+from frame_wildlife.suitability.thresholds import read_thresholds
 
 PANELS = 12
 # GDAL would otherwise keep what it has read, up to 5% of the memory. Windows of variables need

@@ -1,31 +1,18 @@
-from .context import ContextMLP, ContextNetwork, context_classifier
-from .domains import DomainScatter, DomainShuffle
-from .head import Head
-from .language import require_text
-from .locator import Animal, Locator
-from .matcher import Features, Matcher
-from .parts import Neck, Shapes, backbone_for, gather, require_tokens
-from .triplet import Triplet, pairs
-from .vit import ViT
-
-__all__ = [
-    "Animal",
-    "ContextMLP",
-    "ContextNetwork",
-    "DomainScatter",
-    "DomainShuffle",
-    "Features",
-    "Head",
-    "Locator",
-    "Matcher",
-    "Neck",
-    "Shapes",
-    "Triplet",
-    "ViT",
-    "backbone_for",
-    "context_classifier",
-    "gather",
-    "pairs",
-    "require_text",
-    "require_tokens",
-]
+from .context import ContextMLP as ContextMLP
+from .context import ContextNetwork as ContextNetwork
+from .context import context_classifier as context_classifier
+from .domains import DomainScatter as DomainScatter
+from .domains import DomainShuffle as DomainShuffle
+from .head import Head as Head
+from .locator import Animal as Animal
+from .locator import Locator as Locator
+from .matcher import Features as Features
+from .matcher import Matcher as Matcher
+from .parts import Neck as Neck
+from .parts import Shapes as Shapes
+from .parts import backbone_for as backbone_for
+from .parts import gather as gather
+from .parts import require_tokens as require_tokens
+from .triplet import Triplet as Triplet
+from .triplet import pairs as pairs
+from .vit import ViT as ViT

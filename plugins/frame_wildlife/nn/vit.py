@@ -40,9 +40,8 @@ class ViT(nn.Module):
             return self.encode(*self.embed(image), class_only=True).cls
         tokens = reused(self._frozen_key(), image, self._through_frozen)
         count = self.model.num_prefix_tokens
-        return self._from_block(
-            self._frozen, tokens[:, :count], tokens[:, count:], None, None, True
-        ).cls
+        prefix, patches = tokens[:, :count], tokens[:, count:]
+        return self.encode(prefix, patches, class_only=True, first=self._frozen).cls
 
     def embed(self, image: Tensor) -> tuple[Tensor, Tensor]:
         model = self.model
@@ -57,18 +56,9 @@ class ViT(nn.Module):
         gate: Tensor | None = None,
         inject: Inject | None = None,
         class_only: bool = False,
+        first: int = 0,
     ) -> Encoded:
-        return self._from_block(0, prefix, patches, gate, inject, class_only)
-
-    def _from_block(
-        self,
-        first: int,
-        prefix: Tensor,
-        patches: Tensor,
-        gate: Tensor | None,
-        inject: Inject | None,
-        class_only: bool,
-    ) -> Encoded:
+        """As `TokenBackbone.encode`, for tokens that have passed the blocks before the `first`."""
         count = prefix.shape[1]
         bias = None if gate is None else F.pad(gate, (count, 0))[:, None, None]  # [B, 1, 1, keys]
         attended: dict[int, Tensor] = {}

@@ -1,7 +1,5 @@
 """The columns that mean something in a table of observations, and the kinds of row."""
 
-import re
-
 import pandas as pd
 
 from frame_wildlife.tables.reader import Schema
@@ -24,11 +22,6 @@ ABSENCE = "absence"
 SURVEY = "survey"  # A site, with 1, 0 or NaN in a column ANSWER + NAME for each species.
 BACKGROUND = "background"
 ANSWER = "_answer:"
-
-
-def key(name: str) -> str:
-    """A name without its letter case and punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def set_own(table: pd.DataFrame, name: str, values: object) -> None:

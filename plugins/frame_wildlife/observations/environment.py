@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 import frame
-from frame_wildlife.observations.columns import POSITION, ROLE, SURVEY, TEXT_COLUMNS, key
+from frame_wildlife.observations.columns import POSITION, ROLE, SURVEY, TEXT_COLUMNS
 from frame_wildlife.observations.context import ContextEncoder
 from frame_wildlife.observations.leaks import LeakJudge
 from frame_wildlife.observations.options import ObservationOptions
 from frame_wildlife.rasters.fills import DOUBTFUL_FILLS, fills_among, is_apart, is_fill
 from frame_wildlife.rasters.layers import Rasters
-from frame_wildlife.tables.cells import Decimal, is_missing, numbers
+from frame_wildlife.tables.cells import Decimal, is_missing, name_key, numbers
 from frame_wildlife.tables.problems import SOURCE, Problems, literal
 
 _OWN_COLUMNS = (*TEXT_COLUMNS, *POSITION, "block")
@@ -64,7 +64,7 @@ class Environment:
                 reason = "empty"
             elif (values := numbers(records, name, decimal or ".")).count() <= filled / 2:
                 reason = _TEXT
-                if {"present", "absent"} >= set(map(key, records[name][:50])):
+                if {"present", "absent"} >= set(map(name_key, records[name][:50])):
                     reason = "text; if said of the species, add data.columns.presence=NAME"
             else:
                 reason = judge.reason(name, values.to_numpy())
@@ -82,12 +82,14 @@ class Environment:
     def read(self, table: pd.DataFrame, decimal: Decimal | None) -> None:
         """Make each variable a column of `table`. Rasters that the user names come first."""
         spelt = {name.casefold(): name for name in table if name[:1] != "_"}
-        spelt = {key(name): name for name in spelt.values()} | spelt
+        spelt = {name_key(name): name for name in spelt.values()} | spelt
         both, mapped = [], []
         for name in self.names:
             if name in TEXT_COLUMNS or name in POSITION:
                 raise frame.FrameError(f"data.environment: '{name}' is no environment variable")
-            column = name if name in table else spelt.get(name.casefold(), spelt.get(key(name)))
+            column = (
+                name if name in table else spelt.get(name.casefold(), spelt.get(name_key(name)))
+            )
             column = None if column != name and column in self.names else column
             layer = self.rasters and self.rasters.find(name)
             both += [name] if column and layer else []

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from frame_wildlife.observations.columns import POSITION, ROLE, key
+from frame_wildlife.observations.columns import POSITION, ROLE
 from frame_wildlife.observations.positions import AXES
+from frame_wildlife.tables.cells import name_key
 
 ROWS_JUDGED = 50_000
 
@@ -53,7 +54,7 @@ class LeakJudge:
     def reason(self, name: str, values: np.ndarray) -> str | None:
         """Why the column must stay out of the context, if it must."""
         words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-        if _RECORD_WORDS.intersection(words) or _RECORD_NAME.fullmatch(key(name)):
+        if _RECORD_WORDS.intersection(words) or _RECORD_NAME.fullmatch(name_key(name)):
             return "named as being about the record or its species"
         known = ~np.isnan(values)
         if self._is_constant_in_each_species(values, known):
@@ -67,7 +68,7 @@ class LeakJudge:
                     return "numbers the rows or sites"
                 if self._is_in_runs(values, known, rows):
                     return "a run of numbers for each species"
-        return "a position" if key(name) in _AXES else None
+        return "a position" if name_key(name) in _AXES else None
 
     def _is_constant_in_each_species(self, values: np.ndarray, known: np.ndarray) -> bool:
         first = values[self._first_alike]

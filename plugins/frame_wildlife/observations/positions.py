@@ -6,10 +6,10 @@ from rasterio import CRS, warp
 from rasterio._err import CPLE_BaseError
 
 import frame
-from frame_wildlife.observations.columns import POSITION, key
+from frame_wildlife.observations.columns import POSITION
 from frame_wildlife.rasters.geotiff import crs_named
 from frame_wildlife.rasters.mosaic import WGS84
-from frame_wildlife.tables.cells import Decimal, is_missing, numbers
+from frame_wildlife.tables.cells import Decimal, is_missing, name_key, numbers
 from frame_wildlife.tables.problems import SOURCE, Problems
 
 AXES = [
@@ -21,7 +21,7 @@ AXES = [
 
 def find_axes(names: list[str]) -> tuple[str, str] | None:
     """The columns of x and y. Of an `X` and an `x`, the first holds R's row names."""
-    spelt = {key(name): name for name in names}
+    spelt = {name_key(name): name for name in names}
     return next(((spelt[x], spelt[y]) for x, y in AXES if x in spelt and y in spelt), None)
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 import frame
-from frame_wildlife.observations.columns import ABSENCE, ROLE, SURVEY, key
+from frame_wildlife.observations.columns import ABSENCE, ROLE, SURVEY
 from frame_wildlife.observations.options import ObservationOptions
-from frame_wildlife.tables.cells import MISSING, Decimal, as_text, numbers
+from frame_wildlife.tables.cells import MISSING, Decimal, as_text, name_key, numbers
 from frame_wildlife.tables.problems import SOURCE, Problems, literal
 
 _YES = ("1", "true", "t", "yes", "y")
@@ -68,7 +68,7 @@ def presence_columns(table: pd.DataFrame, options: ObservationOptions) -> dict[s
     for name in table:
         if name in (*predictors, "species", "split", SOURCE) and name != "presence":
             continue
-        word, inverted = key(name), _ABSENCE_NAME.fullmatch(key(name))
+        word, inverted = name_key(name), _ABSENCE_NAME.fullmatch(name_key(name))
         telling = inverted or _PRESENCE_NAME.fullmatch(word) or _lists_kinds(table[name])
         if telling and (answers := answers_in(table[name])) is not None:
             found[name] = 1 - answers if inverted else answers
@@ -81,7 +81,7 @@ def _lists_kinds(column: pd.Series) -> bool:
     """Whatever its name. "Present" and "absent" alone may as well be said of water or shade."""
     if pd.api.types.is_numeric_dtype(column):
         return False
-    return set(map(key, column[:50])) <= _KINDS_OF_ROW
+    return set(map(name_key, column[:50])) <= _KINDS_OF_ROW
 
 
 def mark_absences(
@@ -92,7 +92,7 @@ def mark_absences(
         cause = f"{literal(name.lstrip('_'))} is '{{_cell}}'"
         unclear = answers[table.index].isna() & (table[ROLE] != SURVEY)
         # GBIF leaves the status of most presences empty.
-        if key(name) != "occurrencestatus":
+        if name_key(name) != "occurrencestatus":
             reason = f"neither a presence nor an absence ({cause})"
             table = _skip(table, name, unclear, reason, problems, filtered=False)
         absent = (answers[table.index] == 0) & (table[ROLE] != SURVEY)
@@ -138,12 +138,12 @@ def tell_loose_positions(table: pd.DataFrame, reach: float, decimal: Decimal | N
 
 
 def _named(table: pd.DataFrame, keys: tuple[str, ...]) -> Iterator[str]:
-    return (name for name in list(table) if key(name) in keys)
+    return (name for name in list(table) if name_key(name) in keys)
 
 
 def _words(column: pd.Series) -> pd.Series:
     def word(text: str) -> str:
-        return text[0] if text in ("0.0", "1.0", "0,0", "1,0") else key(text)
+        return text[0] if text in ("0.0", "1.0", "0,0", "1,0") else name_key(text)
 
     codes, cells = pd.factorize(column)
     return pd.Series(

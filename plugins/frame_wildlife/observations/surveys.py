@@ -13,10 +13,9 @@ from frame_wildlife.observations.columns import (
     PRESENCE,
     ROLE,
     SURVEY,
-    key,
 )
 from frame_wildlife.observations.presences import answers_in
-from frame_wildlife.tables.cells import Decimal, is_missing, numbers
+from frame_wildlife.tables.cells import Decimal, is_missing, name_key, numbers
 from frame_wildlife.tables.problems import Problems, literal
 
 
@@ -33,9 +32,11 @@ def with_answers(
     the table's is, in any spelling: R writes `Pinus.pinea`.
     """
     named = table["species"] != "" if "species" in table else pd.Series(False, table.index)
-    species = {key(name): name for name in (*table.get("species", named)[named].unique(), *known)}
+    species = {
+        name_key(name): name for name in (*table.get("species", named)[named].unique(), *known)
+    }
     free = [name for name in table if name not in OBSERVATION_COLUMNS and name[:1] != "_"]
-    chosen = {name: species[key(name)] for name in free if key(name) in species}
+    chosen = {name: species[name_key(name)] for name in free if name_key(name) in species}
     chosen |= {name: name for name in free if name in known}
     for pattern in patterns or ():
         matches = [name for name in free if fnmatchcase(name.lower(), pattern.lower())]

@@ -1,24 +1,12 @@
-from .base import PhotoDataset
-from .boxes import Box
-from .columns import PHOTO_COLUMNS
-from .exif import Capture
-from .images import PHOTO_SUFFIXES, open_image, read_square
-from .options import PhotoOptions
-from .paths import photos_under
-from .photos import Photos
-from .sightings import SIDE_COLUMNS, Sighting
-
-__all__ = [
-    "PHOTO_COLUMNS",
-    "PHOTO_SUFFIXES",
-    "SIDE_COLUMNS",
-    "Box",
-    "Capture",
-    "PhotoDataset",
-    "PhotoOptions",
-    "Photos",
-    "Sighting",
-    "open_image",
-    "photos_under",
-    "read_square",
-]
+from .base import PhotoDataset as PhotoDataset
+from .boxes import Box as Box
+from .columns import PHOTO_COLUMNS as PHOTO_COLUMNS
+from .exif import Capture as Capture
+from .images import PHOTO_SUFFIXES as PHOTO_SUFFIXES
+from .images import open_image as open_image
+from .images import read_square as read_square
+from .options import PhotoOptions as PhotoOptions
+from .paths import photos_under as photos_under
+from .photos import Photos as Photos
+from .sightings import SIDE_COLUMNS as SIDE_COLUMNS
+from .sightings import Sighting as Sighting

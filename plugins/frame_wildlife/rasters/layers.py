@@ -15,6 +15,7 @@ from frame_wildlife.rasters.formats import find_rasters, with_companions
 from frame_wildlife.rasters.geotiff import BadRaster, Bands, GeoTiff, Stack, Tags, crs_named
 from frame_wildlife.rasters.imagery import Imagery
 from frame_wildlife.rasters.mosaic import WGS84, Grid, Mosaic, Tile, check_position, extent
+from frame_wildlife.tables.cells import name_key
 
 IMAGERY = "imagery"
 
@@ -99,7 +100,7 @@ class Rasters:
         """The variable of this name, or else the one that is spelt alike, as bio_1 and BIO1 are."""
         if name in self.variables:
             return name
-        alike = [each for each in self.variables if _key(each) == _key(name)]
+        alike = [each for each in self.variables if name_key(each) == name_key(name)]
         return alike[0] if len(alike) == 1 else None
 
     def environment(
@@ -165,10 +166,6 @@ class Rasters:
         name = file.name if file == self.path else file.relative_to(self.path).as_posix()
         reason = f"this raster is not used: it {error.reason}"
         self.problems.append(frame.Problem(name, None, reason, skipped=False))
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def _scenes(rasters: list[GeoTiff]) -> list[list[GeoTiff]]:

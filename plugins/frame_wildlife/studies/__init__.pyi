@@ -1,3 +1,2 @@
-from .running import Sweep, sweep
-
-__all__ = ["Sweep", "sweep"]
+from .running import Sweep as Sweep
+from .running import sweep as sweep

@@ -1,6 +1,4 @@
-from .fitting import Fitted, require_background
-from .measures import MEASURES
-from .summary import write_summary
-from .thresholds import read_thresholds
-
-__all__ = ["MEASURES", "Fitted", "read_thresholds", "require_background", "write_summary"]
+from .fitting import Fitted as Fitted
+from .fitting import require_background as require_background
+from .measures import MEASURES as MEASURES
+from .summary import write_summary as write_summary

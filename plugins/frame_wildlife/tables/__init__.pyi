@@ -1,36 +1,19 @@
-from .archives import open_zip
-from .cells import date_from_parts, is_missing, numbers
-from .finding import TABLE_SUFFIXES, find_markers, find_table, surest
-from .folders import is_hidden, walk
-from .problems import ROW, SOURCE, Problems
-from .reader import (
-    HEAD_BYTES,
-    Schema,
-    TableReader,
-    peek,
-    table_bytes,
-)
-from .splits import Share, remembered_splits
-
-__all__ = [
-    "HEAD_BYTES",
-    "ROW",
-    "SOURCE",
-    "TABLE_SUFFIXES",
-    "Problems",
-    "Schema",
-    "Share",
-    "TableReader",
-    "date_from_parts",
-    "find_markers",
-    "find_table",
-    "is_hidden",
-    "is_missing",
-    "numbers",
-    "open_zip",
-    "peek",
-    "remembered_splits",
-    "surest",
-    "table_bytes",
-    "walk",
-]
+from .archives import open_zip as open_zip
+from .cells import date_from_parts as date_from_parts
+from .cells import is_missing as is_missing
+from .cells import numbers as numbers
+from .finding import TABLE_SUFFIXES as TABLE_SUFFIXES
+from .finding import find_markers as find_markers
+from .finding import find_table as find_table
+from .finding import surest as surest
+from .folders import is_hidden as is_hidden
+from .folders import walk as walk
+from .problems import ROW as ROW
+from .problems import SOURCE as SOURCE
+from .problems import Problems as Problems
+from .reader import Schema as Schema
+from .reader import TableReader as TableReader
+from .reader import peek as peek
+from .reader import table_bytes as table_bytes
+from .splits import Share as Share
+from .splits import remembered_splits as remembered_splits

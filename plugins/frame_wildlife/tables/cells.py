@@ -82,6 +82,11 @@ def plain_name(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.translate(_INVISIBLE).split()))
 
 
+def name_key(name: str) -> str:
+    """A name without its letter case and punctuation."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
 def label_names(column: pd.Series) -> pd.Series:
     return column.map({cell: plain_name(cell) for cell in column.unique()}).astype(str)
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import frame
-from frame_wildlife.tables.cells import Decimal, decimal_mark
+from frame_wildlife.tables.cells import Decimal, decimal_mark, name_key
 from frame_wildlife.tables.folders import legible
 from frame_wildlife.tables.json_files import reading_json
 from frame_wildlife.tables.problems import ROW, SOURCE
@@ -111,11 +111,11 @@ def peek(file: Path, schema: Schema) -> Head:
 
 
 def table_bytes(file: Path, schema: Schema, whole: bool = True) -> bytes:
-    known = {_key(each) for name, others in schema.items() for each in (name, *others)}
+    known = {name_key(each) for name, others in schema.items() for each in (name, *others)}
     try:
         if file.suffix.lower() == ".xlsx":
             return workbook_as_csv(
-                file, lambda cell: _key(cell) in known, None if whole else HEAD_LINES
+                file, lambda cell: name_key(cell) in known, None if whole else HEAD_LINES
             )
         with file.open("rb") as stream:
             return stream.read(-1 if whole else HEAD_BYTES)
@@ -193,10 +193,6 @@ def _tidy(column: pd.Series, decimal: str) -> pd.Series:
     return pd.Series(tidied[codes], column.index, dtype=str)
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
 def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str], strict: bool) -> Head:
     """The first line, under any delimiter, that names the most known columns."""
     # A wrong encoding is reported when the table is read, so it must not hide the layout here.
@@ -209,7 +205,7 @@ def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str], str
         return next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), [])
 
     def likeness(choice: tuple[int, str]) -> tuple[int, int]:
-        keys = [_key(cell) for cell in split(lines[choice[0]], choice[1])]
+        keys = [name_key(cell) for cell in split(lines[choice[0]], choice[1])]
         return len(known.intersection(keys)), sum(map(bool, keys))
 
     choices = [(line, mark) for line in range(min(len(lines), HEADER_ROWS)) for mark in ",;\t|"]
@@ -223,19 +219,19 @@ def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str], str
 
 def _spellings(schema: Schema, renamed: Mapping[str, str], strict: bool) -> dict[str, list[str]]:
     """The keys that each known column may go by, the preferred one first."""
-    taken = {_key(theirs) for theirs in renamed.values()}
+    taken = {name_key(theirs) for theirs in renamed.values()}
     spellings = {}
     for name, others in schema.items():
-        usual = [key for key in map(_key, (name, *others)) if key not in taken]
+        usual = [key for key in map(name_key, (name, *others)) if key not in taken]
         if name in renamed:
-            usual = [_key(renamed[name]), *([] if strict else usual)]
+            usual = [name_key(renamed[name]), *([] if strict else usual)]
         spellings[name] = usual
     return spellings
 
 
 def _own_names(typed: list[str], spellings: Mapping[str, list[str]]) -> list[str]:
     names = [name.lstrip("_") or f"unnamed_{number}" for number, name in enumerate(typed, 1)]
-    keys = [_key(name) for name in typed]
+    keys = [name_key(name) for name in typed]
     for name, accepted in spellings.items():
         if found := next((key for key in accepted if key in keys), None):
             names = [

@@ -8,7 +8,6 @@ import pandas as pd
 import frame
 from frame_wildlife.observations import POSITION, ObservationDataset
 from frame_wildlife.tables import (
-    HEAD_BYTES,
     ROW,
     SOURCE,
     TABLE_SUFFIXES,
@@ -23,6 +22,7 @@ from frame_wildlife.tables import (
     table_bytes,
 )
 
+_HEADER_BYTES = 2**18
 _SUFFIXES = (*TABLE_SUFFIXES, ".zip")
 _STATUS = (
     *("occurrenceStatus", "individualCount", "basisOfRecord", "taxonRank", "uncertainty_m"),
@@ -87,7 +87,7 @@ def _table_in(archive: ZipFile) -> str | None:
     for name in names:
         if name.endswith((".csv", "occurrence.txt")):
             with archive.open(name) as member:
-                if b"gbifID" in member.readline(HEAD_BYTES):
+                if b"gbifID" in member.readline(_HEADER_BYTES):
                     return name
     return None
 

@@ -15,6 +15,17 @@ from frame_wildlife.photos import PhotoOptions
 from frame_wildlife.tables import Share
 
 
+class AnimalOptions(frame.Options):
+    size: Annotated[int, Field(gt=0, le=4096)] = 224
+    individuals: Annotated[int, Field(ge=4, le=100_000)] = 60
+    photos: Annotated[int, Field(ge=2, le=1000)] = 12
+    split_by: Literal["identity"] | None = None
+    val: Share = 0.0
+    folds: Annotated[int, Field(ge=2)] | None = None
+    fold: PositiveInt = 1
+    locator: frame.Factory[Locator] | None = None
+
+
 class SimulatedAnimals(PhotoTable):
     """Simulated patterned animals, under changing pose, light and background."""
 
@@ -27,26 +38,10 @@ class SimulatedAnimals(PhotoTable):
         fitted: dict[str, Any] | None,
         seen: pd.DataFrame | None,
         *,
-        size: Annotated[int, Field(gt=0, le=4096)] = 224,
-        individuals: Annotated[int, Field(ge=4, le=100_000)] = 60,
-        photos: Annotated[int, Field(ge=2, le=1000)] = 12,
-        split_by: Literal["identity"] | None = None,
-        val: Share = 0.0,
-        folds: Annotated[int, Field(ge=2)] | None = None,
-        fold: PositiveInt = 1,
-        locator: frame.Factory[Locator] | None = None,
+        options: frame.Inline[AnimalOptions],
     ) -> None:
-        path = drawn(write_animals, individuals, photos)
-        options = PhotoOptions(
-            path=path,
-            size=size,
-            split_by=split_by,
-            val=val,
-            folds=folds,
-            fold=fold,
-            locator=locator,
-        )
-        super().__init__(purpose, seed, fitted, seen, options=options)
+        path = drawn(write_animals, options.individuals, options.photos)
+        super().__init__(purpose, seed, fitted, seen, options=PhotoOptions.of(options, path=path))
 
     @classmethod
     def recognises(cls, path: Path) -> float:

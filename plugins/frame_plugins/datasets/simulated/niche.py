@@ -40,18 +40,9 @@ def write_niche(folder: Path, records: int = 1800, side: int = 200, seed: int = 
     layers = {name: mean + std * _field(rng, side) for name, (mean, std) in LAYERS.items()}
     layers["vegetation"] = (1 + np.digitize(_field(rng, side), (-0.7, 0, 0.7))).astype(np.uint8)
     grid = {"crs": "EPSG:4326", "transform": from_origin(WEST, NORTH, *[DEGREES / side] * 2)}
+    grid |= {"width": side, "height": side, "count": 1, "tiled": True}
     for name, values in layers.items():
-        with rasterio.open(
-            folder / f"{name}.tif",
-            "w",
-            "GTiff",
-            side,
-            side,
-            1,
-            dtype=values.dtype,
-            tiled=True,
-            **grid,
-        ) as file:
+        with rasterio.open(folder / f"{name}.tif", "w", dtype=values.dtype, **grid) as file:
             file.write(values, 1)
 
     pixels = rng.integers(0, side, (2, 200_000))

@@ -1,10 +1,20 @@
-"""What the models that read text need of their backbone."""
+"""What some models need of their backbone, beyond its contract. Each is met by shape."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from torch import Tensor
 
-from frame import Backbone, FrameError
+from frame import Backbone, Factory, FrameError
+from frame_wildlife.nn import ViT, backbone_for
+
+
+@runtime_checkable
+class MapBackbone(Backbone, Protocol):
+    """A backbone that also gives its features before pooling."""
+
+    def feature_map(self, image: Tensor) -> Tensor:
+        """[B, D, rows, columns]"""
 
 
 @runtime_checkable
@@ -30,3 +40,13 @@ def require_text(backbone: object) -> Any:
     if not isinstance(backbone, TextBackbone):
         raise FrameError("this model needs a text encoder; set model.backbone.use=clip")
     return backbone
+
+
+def transformer_for(backbone: Factory[Backbone], shape: Sequence[int]) -> ViT:
+    built = backbone_for(backbone, shape)
+    if not isinstance(built, ViT):
+        raise FrameError(
+            "this model branches at the last block of a plain vision transformer; change"
+            " model.backbone to one"
+        )
+    return built

@@ -1,0 +1,138 @@
+"""`frame embed`, `predict`, `export` and `map`, which each write what a trained run gives."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import frame
+from frame_plugins.commands.arguments import (
+    DataPath,
+    Int8,
+    Overrides,
+    Overwrite,
+    Plugins,
+    RunFolder,
+    load_run,
+    require_onnx,
+)
+
+
+def embed(
+    run: RunFolder,
+    path: DataPath,
+    out: Annotated[Path, typer.Option(help="The .npz file, with arrays `path` and `embedding`.")],
+    overrides: Overrides = None,
+    int8: Int8 = False,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Write a trained run's embedding of each sample."""
+    from frame_wildlife.exporting import write_embeddings
+
+    trained = load_run(run, plugins, int8)
+    arrays = write_embeddings(trained, path, out, overrides or (), overwrite=overwrite)
+    print(f"Wrote {len(arrays['embedding']):,} embeddings to {out}")
+
+
+def predict(
+    run: RunFolder,
+    path: DataPath,
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    overrides: Overrides = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, help="Classes for each sample. By default 30, or all for suitability."),
+    ] = None,
+    submission: Annotated[
+        bool, typer.Option("--submission", help="Write a GeoLifeCLEF submission: Id,Predicted.")
+    ] = False,
+    int8: Int8 = False,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Write each sample's most likely classes, with their rank and probability.
+
+    The data needs no labels. For a table with no GeoTIFFs beside it, add data.rasters=FOLDER.
+    """
+    from frame_wildlife.mapping import write_predictions
+
+    table = write_predictions(
+        load_run(run, plugins, int8),
+        path,
+        out=out,
+        overrides=overrides or (),
+        top=top,
+        submission=submission,
+        overwrite=overwrite,
+    )
+    samples = len(table) if submission else (table["rank"] == 1).sum()
+    print(f"Wrote predictions for {samples:,} samples to {out}")
+
+
+def export(
+    run: RunFolder,
+    out: Annotated[Path, typer.Option(help="The .onnx file to write.")],
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+    exact_positions: Annotated[
+        bool,
+        typer.Option("--exact-positions", help="Export an old run though it holds its sites."),
+    ] = False,
+) -> None:
+    """Write a trained model as ONNX, for any batch size, with its labels and preprocessing."""
+    require_onnx("exporting")
+    from frame_wildlife.exporting import write_onnx
+
+    trained = frame.load(run, plugins=plugins or ())
+    difference = write_onnx(trained, out, overwrite=overwrite, exact_positions=exact_positions)
+    print(f"Wrote {out}; onnxruntime differs from PyTorch by at most {difference:.1e}")
+
+
+def draw_map(
+    run: RunFolder,
+    data: Annotated[Path, typer.Option(help="A raster, or a folder of them.")],
+    out: Annotated[Path, typer.Option(help="The .tif file. A .png goes beside it.")],
+    overrides: Overrides = None,
+    species: Annotated[
+        list[str] | None,
+        typer.Option(help="A name, as in the training data. Repeat it for more; by default, all."),
+    ] = None,
+    cell: Annotated[
+        float | None,
+        typer.Option(help="A cell's side in metres. By default, a whole number of pixels."),
+    ] = None,
+    bounds: Annotated[
+        tuple[float, float, float, float] | None,
+        typer.Option(metavar="W S E N", help="Map only this box of WGS 84 degrees."),
+    ] = None,
+    threshold: Annotated[
+        str | None,
+        typer.Option(help="Also map ranges and richness: max_tss, p10, min_presence or a score."),
+    ] = None,
+    spread: Annotated[
+        bool, typer.Option("--spread", help="Also map how far an ensemble's members differ.")
+    ] = False,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Map species' predicted scores, as a GeoTIFF with a band for each, and a picture."""
+    from frame_wildlife.mapping import map_species
+
+    files = map_species(
+        run,
+        data,
+        species or None,
+        out=out,
+        overrides=overrides or (),
+        cell=cell,
+        bounds=bounds,
+        threshold=threshold,
+        spread=spread,
+        overwrite=overwrite,
+        plugins=plugins or (),
+    )
+    print(f"Wrote {', '.join(map(str, files))}")
+
+
+COMMANDS = {"embed": embed, "predict": predict, "export": export, "map": draw_map}
