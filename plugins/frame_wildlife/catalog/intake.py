@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 import frame
+from frame import on_every_core
 from frame_wildlife.catalog.embedders import Embedder
 from frame_wildlife.catalog.enrolment import note_photos
 from frame_wildlife.catalog.recognition import Listed, OlderPhotos, recognise
@@ -16,7 +17,6 @@ from frame_wildlife.photos import cutting
 from frame_wildlife.photos.cutting import UNSEEN, Entry
 from frame_wildlife.photos.photos import Photos
 from frame_wildlife.photos.sightings import Sighting
-from frame_wildlife.search.threads import on_every_core
 
 AT_ONCE = 32
 LOOKED_AT = 1536

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 import frame
+from frame import on_every_core
 from frame_wildlife.catalog.enrolment import note_photos
 from frame_wildlife.catalog.names import Names
 from frame_wildlife.catalog.store import WHOLE, Framed, Framing, Store
@@ -21,7 +22,6 @@ from frame_wildlife.photos.details import sighting_of
 from frame_wildlife.photos.images import BadPhoto, read_photo, read_pixels
 from frame_wildlife.photos.photos import Photos
 from frame_wildlife.photos.sightings import Sighting
-from frame_wildlife.search.threads import on_every_core
 from frame_wildlife.tables.folders import legible
 
 SAME_PLACE = 0.5

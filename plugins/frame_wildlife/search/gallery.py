@@ -11,10 +11,10 @@ import safetensors.numpy
 from PIL import Image
 
 import frame
+from frame import on_every_core
 from frame_wildlife.search.body import Body, body_of, halved
 from frame_wildlife.search.contracts import Describer, Marks
 from frame_wildlife.search.shelves import Picture, Shelf
-from frame_wildlife.search.threads import on_every_core
 
 Arrays = dict[str, np.ndarray]
 
