@@ -1,174 +1,190 @@
 """How often a catalogue names the right animal, and whether its verdicts keep their rate.
 
-python benchmarks/catalog_accuracy.py DATA WORK [--split train] [--model RUN] [--most 12]
+python benchmarks/catalog_accuracy.py DATA WORK [--split train] [--most 12] [--draws 20]
 
-DATA/metadata.csv has `path`, `identity`, `split` and perhaps `encounter`. WORK keeps the catalogue
-and each finished trial, so a run that was stopped goes on. New photos come with no details, unless
-a trial gives them their encounters.
+DATA/metadata.csv has `path`, `identity`, `split` and perhaps `encounter`, `date` and `viewpoint`.
+WORK keeps the catalogue and each finished trial, so a run that was stopped goes on. New photos come
+with no details, unless a trial gives them encounters.
 """
 
-import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing
 from functools import partial
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import trials
 import typer
+from PIL import Image, ImageEnhance
 
-from frame_wildlife.catalog import Catalog
-from frame_wildlife.catalog.answer import Settings
+import frame
+from frame_wildlife import Catalog
 from frame_wildlife.photos.sightings import Sighting
-from frame_wildlife.catalog.search import Search
-from frame_wildlife.catalog.store import Store, open_store
-from frame_wildlife.catalog.stored_index import StoredMarks
+from frame_wildlife.search.encounters import EncounterRule
+from frame_wildlife.search.gallery import SHARED, Album
+from frame_wildlife.search.identify import Identifier, doubt_unseen_sides, pooled
+from frame_wildlife.search.recipe import read_identification
+from frame_wildlife.search.shelves import MemoryShelf
 
 COLUMNS = ["trial", "draw", "stranger", "rank", "verdict"]
+RETURNING, STRANGERS = 40, 30
+"""At most so many photos are asked in one draw."""
 
 
-def main(
-    data: Path,
-    work: Path,
-    split: str = "test",
-    most: int = 1000,
-    draws: int = 20,
-    in_turn: bool = True,
-    model: Path | None = None,
-) -> None:
+def main(data: Path, work: Path, split: str = "test", most: int = 1000, draws: int = 20) -> None:
     """At `most` photos of each individual are used, evenly spaced."""
-    table = pd.read_csv(data / "metadata.csv", dtype=str).query("split == @split")
-    table = pd.concat(
-        each.iloc[np.linspace(0, len(each) - 1, min(most, len(each))).round()]
-        for _, each in table.sort_values("path").groupby("identity")
-    )
-    table["path"] = [str((data / path).resolve()) for path in table["path"]]
+    table, file = trials.read(data, split, most), work / "catalog.db"
     work.mkdir(parents=True, exist_ok=True)
-    file = work / "catalog.db"
-
-    trials: dict[str, Callable[[], list[tuple]]] = {"last": partial(last, file, model, table)}
-    if in_turn:
-        trials["in-turn"] = partial(each_in_turn, file, table)
-    trials |= {f"draw-{n}": partial(with_strangers, file, table, n) for n in range(draws)}
-    for name, trial in trials.items():
+    photos = Photos(file)
+    planned = {"last": partial(last, file, table)}
+    if "encounter" in table and "date" not in table:
+        planned["in turn"] = partial(each_in_turn, photos, table)
+    small = ["nine"] if table["identity"].nunique() > 14 else []  # Else two thirds are as few.
+    for draw in range(draws):
+        for kind in ("two thirds", *small, "bursts"):
+            planned[f"{kind} {draw}"] = partial(with_strangers, photos, table, kind, draw)
+    for name, trial in planned.items():
         if not (work / f"{name}.csv").exists():
             pd.DataFrame(trial(), columns=COLUMNS).to_csv(work / f"{name}.csv", index=False)
-    report(pd.concat(pd.read_csv(work / f"{name}.csv") for name in trials))
+    report(pd.concat(pd.read_csv(work / f"{name}.csv") for name in planned))
 
 
-def last(file: Path, model: Path | None, table: pd.DataFrame) -> list[tuple]:
+def last(file: Path, table: pd.DataFrame) -> list[tuple]:
     """With the commands: enrol all but each animal's latest photos, and identify those."""
-    late, listed, rows = latest(table), file.with_name("photos.csv"), []
-    with Catalog(file, model) as catalog:
-        table[~late].to_csv(listed, index=False)
+    late, listed, rows = trials.latest(table), file.with_name("photos.csv"), []
+    with Catalog(file) as catalog:
+        table[~late].drop(columns="late", errors="ignore").to_csv(listed, index=False)
         catalog.enroll(listed)
-        for trial, columns in ways(table, "last").items():
-            table.loc[late, ["path", *columns]].to_csv(listed, index=False)
-            found = catalog.identify(listed)
-            for path, truth in table.loc[late, ["path", "identity"]].to_numpy():
-                own = found[found["path"] == path]
-                own = own[own["photo"] == own["photo"].iloc[0]]  # The photo's subject.
-                rank = rank_of(truth, own["identity"].tolist())
-                rows.append((trial, 0, False, rank, own["verdict"].iloc[0]))
+        table.loc[late, ["path"]].to_csv(listed, index=False)
+        found = catalog.identify(listed)
+    for path, truth in table.loc[late, ["path", "identity"]].to_numpy():
+        own = found[found["path"] == path]
+        own = own[own["photo"] == own["photo"].iloc[0]]  # The photo's subject.
+        stranger = truth not in table["identity"][~late].to_numpy()
+        rows.append(
+            ("last", 0, stranger, rank_of(truth, [*own["identity"]]), own["verdict"].iloc[0])
+        )
     return rows
 
 
-def each_in_turn(file: Path, table: pd.DataFrame) -> list[tuple]:
+class Photos:
+    """The catalogue's pictures, masks and embeddings, by path. `PATH#1` is a near copy."""
+
+    def __init__(self, file: Path) -> None:
+        self.file, self.shelf = file, MemoryShelf(self.picture, self.embeddings)
+        self.parts = read_identification(None, None, ()).build(frame.Registry())
+
+    def stored(self, key: str) -> tuple | None:
+        query = """
+            SELECT jpeg, arrays, vector FROM paths JOIN pictures USING (photo)
+                JOIN features USING (photo) JOIN embeddings USING (photo)
+            WHERE path = ? AND kind = 'mask' ORDER BY photo"""
+        with closing(sqlite3.connect(self.file)) as database:
+            return database.execute(query, [key.partition("#")[0]]).fetchone()
+
+    def picture(self, key: str) -> tuple[Image.Image, np.ndarray]:
+        image, mask = (Image.open(BytesIO(each)) for each in self.stored(key)[:2])
+        if "#" in key:  # The hand has moved a little, and so has the exposure.
+            rng = np.random.default_rng(list(key[-24:].encode()))
+            box, angle = [0, 0, 1, 1] + rng.uniform(0, 0.05, 4) * [1, 1, -1, -1], rng.normal(0, 1.5)
+            image, mask = (
+                each.rotate(angle, Image.Resampling.BILINEAR).crop(tuple(box * (each.size * 2)))
+                for each in (image, mask)
+            )
+            image = ImageEnhance.Brightness(image).enhance(rng.uniform(0.85, 1.15))
+        return image.convert("RGB"), np.asarray(mask, bool)
+
+    def embeddings(self, keys: list[str]) -> np.ndarray:
+        return np.array([np.frombuffer(self.stored(key)[2], "<f4") for key in keys])
+
+    def sightings(self, table: pd.DataFrame, columns: list[str]) -> list[Sighting]:
+        """Those in which an animal was found."""
+        return [
+            Sighting(row["path"], row["path"], row["identity"], {c: row[c] for c in columns})
+            for row in table.to_dict("records")
+            if self.stored(row["path"])
+        ]
+
+    def identifier(self, known: pd.DataFrame) -> Identifier:
+        """As in a new catalogue of these photos alone."""
+        contents = self.shelf.contents
+        for kind, key in [each for each in contents if each[1] == SHARED or "index" in each[0]]:
+            del contents[kind, key]
+        named = self.sightings(known, [column for column in trials.DETAILS if column in known])
+        album = Album(self.shelf, self.parts.describers)
+        return Identifier(self.parts.clues, album, named, EncounterRule())
+
+
+def each_in_turn(photos: Photos, table: pd.DataFrame) -> list[tuple]:
     """Each encounter of an animal that has another is hidden, and asked."""
-    with searching(file, table, table) as (search, sightings):
-        thresholds, rows = search.calibrate(), []
-        returning = table[table.groupby("identity")["encounter"].transform("nunique") > 1]
-        for encounter, photos in returning.groupby("encounter"):
-            shown = np.array([each.details["encounter"] != encounter for each in search.named])
-            for trial, truth, ranked in asking(search, sightings, photos, shown, "in turn"):
-                rank = rank_of(truth, [each.identity for each in ranked])
-                rows.append((trial, 0, False, rank, thresholds.verdict(ranked)))
-    return rows
+    identifier = photos.identifier(table.drop(columns="viewpoint", errors="ignore"))
+    returns = table.groupby("identity")["encounter"].nunique() > 1
+    answers = [each for each in identifier.cross_check() if returns[each.sighting.identity]]
+    together = pooled(answers, identifier.rule)
+    return [
+        *rows_of("in turn", 0, identifier, answers),
+        *rows_of("in turn, with encounters", 0, identifier, together),
+    ]
 
 
-def with_strangers(file: Path, table: pd.DataFrame, draw: int) -> list[tuple]:
-    """A third of the animals are left out. Over each three draws, every animal is so once."""
+def with_strangers(photos: Photos, table: pd.DataFrame, kind: str, draw: int) -> list[tuple]:
+    """The catalogue has `two thirds` of the animals, or `nine`, or nine in untimed `bursts`.
+
+    The photos are asked alone, and also in herds of five that mix all kinds.
+    """
+    late = trials.latest(table, draw)
     names = np.random.default_rng(draw // 3).permutation(np.unique(table["identity"]))
-    if "encounter" not in table:
-        table = table.sample(frac=1, random_state=draw)
-    strange, late = table["identity"].isin(names[draw % 3 :: 3]), latest(table)
-    with searching(file, table, table[~strange & ~late]) as (search, sightings):
-        thresholds, shown, rows = search.calibrate(), np.ones(len(search.named), bool), []
-        asked = table[late | strange] if "encounter" in table else table[late]
-        for _, photos in asked.groupby("encounter" if "encounter" in table else "path"):
-            for trial, truth, ranked in asking(search, sightings, photos, shown, "open"):
-                rank = rank_of(truth, [each.identity for each in ranked])
-                verdict = thresholds.verdict(ranked)
-                rows.append((trial, draw, truth not in search.names, rank, verdict))
+    kept = np.setdiff1d(names, names[draw % 3 :: 3])  # Each is left out once in three draws.
+    if kind != "two thirds":
+        returning = np.intersect1d(table["identity"][late], table["identity"][~late])
+        kept = np.random.default_rng(draw).permutation(returning)[:9]
+    known = table[~late & table["identity"].isin(kept)]
+    if kind == "bursts":  # Two frames of each of two photos, from two encounters if there are.
+        apart = known.drop_duplicates(["identity", "encounter" if "encounter" in known else "path"])
+        firsts = apart.groupby("identity").head(2)[["path", "identity"]]
+        known = pd.concat([firsts, firsts.assign(path=firsts["path"] + "#1")])
+    asked = table[late].sample(frac=1, random_state=draw)
+    strange = ~asked["identity"].isin(known["identity"])
+    asked = pd.concat([asked[~strange].head(RETURNING), asked[strange].head(STRANGERS)])
+
+    identifier = photos.identifier(known)
+    answers = identifier.answer(photos.sightings(asked.sample(frac=1, random_state=draw), []))
+    answers = [each._replace(group=each.sighting.photo) for each in answers]
+    answers = doubt_unseen_sides(identifier.known.named, answers, identifier.error_rate)
+    herds = [
+        each._replace(sighting=each.sighting._replace(details={"encounter": str(row // 5)}))
+        for row, each in enumerate(answers)
+    ]
+    rows = rows_of(kind, draw, identifier, answers)
+    if kind == "two thirds":
+        rows += rows_of("herds", draw, identifier, pooled(herds, identifier.rule))
     return rows
 
 
-def latest(table: pd.DataFrame) -> pd.Series:
-    """The last encounter of each animal that has two, or without any, half of its photos."""
-    if "encounter" not in table:
-        paths = table.groupby("identity")["path"]
-        return paths.cumcount() >= paths.transform("size") // 2
-    order = table["encounter"].astype(int)
-    own = order.groupby(table["identity"])
-    return (order == own.transform("max")) & (own.transform("nunique") > 1)
-
-
-def ways(table: pd.DataFrame, trial: str) -> dict[str, list[str]]:
-    """The columns that the new photos come with."""
-    return {trial: []} | ({f"{trial}, by encounter": ["encounter"]} if "encounter" in table else {})
+def rows_of(trial: str, draw: int, identifier: Identifier, answers: list) -> list[tuple]:
+    return [
+        (trial, draw, truth not in identifier.known.names, rank_of(truth, ranked), each.verdict)
+        for each in answers
+        for truth, ranked in [(each.sighting.identity, [c.identity for c in each.candidates])]
+    ]
 
 
 def rank_of(truth: str, names: list[str]) -> float:
     return names.index(truth) + 1 if truth in names else np.inf
 
 
-@contextmanager
-def searching(
-    file: Path, table: pd.DataFrame, known: pd.DataFrame
-) -> Iterator[tuple[Search, dict[str, Sighting]]]:
-    """The search of a catalogue of `known` alone, in a copy that has every photo described."""
-    with TemporaryDirectory() as folder, open_store(shutil.copy(file, folder)) as store:
-        store.write("DELETE FROM cache", [()])
-        sightings = dict(sightings_of(store, table))
-        named = [sightings[path] for path in known["path"] if path in sightings]
-        yield Search(store, named, Settings(), StoredMarks(store, [], ())), sightings
-
-
-def sightings_of(store: Store, table: pd.DataFrame) -> Iterator[tuple[str, Sighting]]:
-    """Those in which an animal was found."""
-    for row in table.to_dict("records"):
-        path, name = row.pop("path"), row.pop("identity")
-        if photos := store.photos_at(path):
-            yield path, Sighting(min(photos), path, name, row)
-
-
-def asking(
-    search: Search, known: dict[str, Sighting], photos: pd.DataFrame, shown: np.ndarray, trial: str
-) -> Iterator[tuple]:
-    """The candidates for each photo of one encounter: alone, and with the others."""
-    pool = [known[path]._replace(details={}) for path in photos["path"] if path in known]
-    vectors = search.store.embeddings([each.photo for each in pool])
-    found = [search.evidence(each, shown) for each in pool]
-    for name, together in ways(photos, trial).items():
-        rows = [slice(None)] if together and pool else [slice(n, n + 1) for n in range(len(pool))]
-        ranked = [each for at in rows for each in search.ranked(found[at], vectors[at], shown, 5)]
-        for candidates in ranked + [[]] * (len(photos) - len(pool)):
-            yield name, photos["identity"].iloc[0], candidates
-
-
 def report(results: pd.DataFrame) -> None:
-    rates = results[["trial", "stranger", "draw"]].assign(
-        rank1=results["rank"] <= 1,
+    verdict, first = results["verdict"], results["rank"] <= 1
+    rates = results[["trial", "stranger"]].assign(
+        rank1=first,
         top5=results["rank"] <= 5,
-        known=results["verdict"] == "known",
-        misnamed=(results["verdict"] == "known") & (results["rank"] > 1),
-        new=results["verdict"] == "new",
+        rightly_known=(verdict == "known") & first,
+        **{each: verdict == each for each in ("known", "new", "review", "unclear", "empty")},
     )
-    groups = rates.drop(columns="draw").groupby(["trial", "stranger"])
-    by_draw = rates.groupby(["trial", "stranger", "draw"])["known"].mean()
-    spread = by_draw.groupby(["trial", "stranger"]).agg(known_least="min", known_most="max")
-    print(groups.mean().assign(photos=groups.size()).join(spread).round(3).to_string())
+    groups = rates.groupby(["trial", "stranger"])
+    print(groups.mean().assign(photos=groups.size()).round(3).to_string())
 
 
 if __name__ == "__main__":

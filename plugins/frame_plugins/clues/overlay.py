@@ -58,20 +58,25 @@ class Canvas:
 
     def likeness(self, other: np.ndarray, here: np.ndarray, there: np.ndarray) -> float:
         """From 0 to 1, started from the matched places [M, 2] in this pattern and in the other."""
-        (warp, linear), (xx, xy, yy) = self._through(here, there), self.inverse
+        (affine, bend), (xx, xy, yy) = self._through(here, there), self.inverse
+        places = cv2.transform(self.pixels, affine)
+
+        def warped() -> np.ndarray:
+            return cv2.remap(other, places + cv2.resize(bend, self.size), None, cv2.INTER_LINEAR)
+
         for _ in range(STEPS):  # Lucas and Kanade's steps.
-            error = self.pattern - self._warped(other, warp)
+            error = self.pattern - warped()
             x, y = self._around(self.dx * error, 1.5), self._around(self.dy * error, 1.5)
             # A step is found along this pattern's axes, and is taken along the other's.
-            warp += cv2.transform(cv2.merge([yy * x - xy * y, xx * y - xy * x]), linear.T)
-        laid = self._warped(other, warp)
+            bend += cv2.transform(cv2.merge([yy * x - xy * y, xx * y - xy * x]), affine[:, :2])
+        laid = warped()
         energy = self.energy * self._around(laid**2, 1)
         correlation = self._around(self.pattern * laid, 1) / np.sqrt(energy + 1e-5)
         # Any stripes can be bent to agree somewhat, so only close agreement counts.
         return float((correlation.clip(0) ** 5 * self.mask).sum() / (self.mask.sum() + 1e-6))
 
     def _through(self, here: np.ndarray, there: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cell's shift, by an affine map and what that leaves over, and the map [2, 2]."""
+        """An affine map [2, 3], and each cell's share of the shifts that it leaves over."""
         start, end = here.mean(axis=0), there.mean(axis=0)
         centred, target = here - start, there - end
         turn = np.vdot(centred @ [1, 1j], target @ [1, 1j]) / ((centred**2).sum() + 1e-6)
@@ -82,11 +87,8 @@ class Canvas:
         across, down = np.exp(-(across**2) / 200), np.exp(-(down**2) / 200)
         left = np.c_[target - centred @ linear, np.ones(len(here))]
         pull = across @ (down[..., None] * left)
-        places = (self.grid - start) @ linear + end + pull[..., :2] / (pull[..., 2:] + 0.5)
-        return (places - self.grid).astype(np.float32), linear
-
-    def _warped(self, other: np.ndarray, warp: np.ndarray) -> np.ndarray:
-        return cv2.remap(other, self.pixels + cv2.resize(warp, self.size), None, cv2.INTER_LINEAR)
+        bend = pull[..., :2] / (pull[..., 2:] + 0.5)
+        return np.c_[linear.T, end - start @ linear], bend.astype(np.float32)
 
     def _around(self, values: np.ndarray, sigma: float) -> np.ndarray:
         return blur(cv2.resize(cv2.blur(values, (CELL - 1,) * 2), self.cells), sigma)

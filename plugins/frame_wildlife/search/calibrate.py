@@ -39,7 +39,8 @@ class Thresholds:
 
     def verdict(self, best: float, second: float, clear: bool = True) -> Verdict:
         # Two that both score high are look-alikes, or one animal under two names.
-        leads, low = best - second > self.lead and second <= self.rival_above, best < self.new_below
+        rivalled = second > max(self.rival_above, best / 3)
+        leads, low = best - second > self.lead and not rivalled, best < self.new_below
         if leads and not low:
             return "known"
         return "unclear" if not clear else "new" if low and not leads else "review"
@@ -77,7 +78,7 @@ def fit_thresholds(strangers: Outcomes, returns: Outcomes, error_rate: float) ->
         )
         low -= _spread(strangers.best) / math.sqrt(returns.individuals)
         # An animal that is missed scores as a stranger does, so only so many of those may be new.
-        missed = np.mean(returns.best <= high)
+        missed = np.mean(returns.best - returns.second <= high_lead)
         allowed = error_rate / np.clip(missed + HARDER * missed**2, error_rate, 1)
         new_below = min(high, low, -_rarely_exceeded(-strangers.best, min(allowed, 1 - error_rate)))
         ending = f", and new below a score of {new_below:.1f}."

@@ -21,8 +21,8 @@ STIFFNESS = 10
 """The pull towards equal weights counts as about so many queries."""
 FITTED_AMONG = 50
 LEAST_TRIALS = 15
-SLIGHT = 0.1
-"""A clue with less than this share of the greatest weight is not worth its time."""
+STRONG, WORTH = 0.5, 2
+"""A clue with less than this share of the greatest weight must add so much log likelihood."""
 
 
 class Fusion(NamedTuple):
@@ -58,13 +58,24 @@ class Fusion(NamedTuple):
             np.maximum.at(best, rows, scores)
         return present, evidence.T
 
+    def ranked(self, found: Found, individuals: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The individuals, best first, with the row of each one's best photo, and their scores."""
+        present, evidence = self.by_individual(found, individuals)
+        by_photo = np.argsort(-self.by_photo(found), kind="stable")
+        rows = by_photo[np.unique(individuals[found.photos[by_photo]], return_index=True)[1]]
+        order = np.argsort(-(scores := evidence @ self.weights), kind="stable")
+        return present[order], rows[order], scores[order]
+
     def fitted(
         self, trials: Sequence[tuple[Found, int]], individuals: np.ndarray, free: np.ndarray
     ) -> "Fusion":
-        """With the weights under which each trial's own individual is likeliest among the others.
+        return self._replace(weights=self.best_weights(trials, individuals, free)[0])
 
-        A clue that is not `free` gets none.
-        """
+    def best_weights(
+        self, trials: Sequence[tuple[Found, int]], individuals: np.ndarray, free: np.ndarray
+    ) -> tuple[np.ndarray, float]:
+        """Those under which each trial's own individual is likeliest among the others, and the
+        negative log likelihood that is left. A clue that is not `free` gets none."""
         clues = np.zeros((len(trials), 1 + FITTED_AMONG, len(free)))
         absent = np.zeros(clues.shape[:2])
         for at, (found, own) in enumerate(trials):
@@ -82,7 +93,9 @@ class Fusion(NamedTuple):
 
         weights, start = np.zeros(len(free)), np.full(free.sum(), START)
         weights[free] = minimize(loss, start, jac=True, bounds=[(0, None)] * len(start)).x
-        return self._replace(weights=weights)
+        return weights, loss(weights[free])[0] - STIFFNESS * (
+            (weights[free] - START) ** 2
+        ).sum() / 2
 
 
 def useful(
@@ -97,12 +110,21 @@ def useful(
         return np.ones(len(proposing), bool)
     wrong = [found.only(individuals[found.photos] != own) for found, own in trials]
     fusion = Fusion.measured(wrong, [found for found, _ in trials])
-    weights = fusion.fitted(trials, individuals, kept).weights
-    adding = weights >= SLIGHT * weights.max()
-    # A clue that scores others' proposals needs them, and above all those of its own describer.
-    serving = np.array([each is not None and each in describers[adding] for each in describers])
-    chosen = kept & (adding | serving & proposing)
-    return chosen if (chosen & proposing).any() else kept
+    weights, loss = fusion.best_weights(trials, individuals, kept)
+    for clue in np.argsort(weights).tolist():  # The weakest goes first.
+        others = kept & (np.arange(len(kept)) != clue)
+        # A clue that scores others' proposals needs them, and above all those of its own describer.
+        served = others & ~proposing & (describers == (describers[clue] or "")) & proposing[clue]
+        strong = weights >= STRONG * weights.max()
+        if (
+            kept[clue]
+            and (others & proposing).any()
+            and not (strong[clue] or (strong & served).any())
+        ):
+            without, its_loss = fusion.best_weights(trials, individuals, others)
+            if its_loss < loss + WORTH:
+                kept, weights, loss = others, without, its_loss
+    return kept
 
 
 def _tells(

@@ -165,7 +165,7 @@ class Gallery:
     def each(self, kind: str, make: Callable[[Subject], Arrays]) -> Iterator[Arrays]:
         """As `Subject.kept`, for every photo in turn."""
         album, held = self.album, self.album.shelf.holding(kind)
-        for some in _in_batches([key for key in self.keys if key not in held], "Indexing"):
+        for some in _in_batches(sorted(set(self.keys) - held), "Indexing"):
             album.shelf.save({(kind, key): _encoded(make(album.subject(key))) for key in some})
         for key in self.keys:
             yield album.kept(kind, key, lambda: make(album.subject(key)))  # noqa: B023

@@ -67,8 +67,11 @@ class Search:
         keys = list(dict.fromkeys([*self.gallery.keys, *queries]))
         self.gallery.album.describe(keys, sorted(filter(None, names)))
 
-    def find(self, query: Subject, shown: np.ndarray) -> Found:
-        """Among the photos whose place in the booleans `shown` is true."""
+    def find(self, query: Subject, shown: np.ndarray, earlier: Found | None = None) -> Found:
+        """Among the photos whose place in the booleans `shown` is true.
+
+        A pair that was scored in an `earlier` search for this query is not scored again.
+        """
         scores = np.full((len(shown), len(self.clues)), np.nan, np.float32)
         matches: dict[int, np.ndarray] = {}
 
@@ -85,8 +88,11 @@ class Search:
         leading = photos[Found(photos, scores[photos], matches).leading(FROM_EACH_CLUE)]
         turns = pd.Series(leading).groupby(self.crowds[leading]).cumcount().to_numpy()
         leading = leading[np.argsort(turns >= FROM_EACH_CROWD, kind="stable")]
+        before = dict(zip(earlier.photos.tolist(), earlier.scores, strict=True)) if earlier else {}
         for column, name, clue in self._asked("score"):
             for photo in leading[: getattr(clue, "shortlist", SHORTLIST)].tolist():
+                if np.isnan(scores[photo, column]) and photo in before:
+                    scores[photo, column] = before[photo][column]
                 if np.isnan(scores[photo, column]):
                     other, points = self.gallery[photo], matches.get(photo, NO_MATCHES)
                     evidence: Evidence = clue.score(query, other, points)

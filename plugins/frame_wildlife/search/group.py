@@ -120,7 +120,7 @@ def among_each_other(
         searches = [search.find(query, shown)]
         if len(own := members[encounters[each.photo]]) > BURST:
             shown[own] = False
-            searches.append(search.find(query, shown))
+            searches.append(search.find(query, shown, searches[0]))
         yield [found.only(facing(sides[found.photos], each.side)) for found in searches]
 
 

@@ -17,7 +17,7 @@ from frame_wildlife.search.gallery import Album, Gallery, Subject
 from frame_wildlife.search.gather import Found, Search
 from frame_wildlife.search.trials import Known, facing, run_trials, without_names
 
-TRIALS = 150
+TRIALS = 120
 RANKED = 20
 AGREEING = 3
 """Photos agree if the individual that one puts first is among the other's first so many."""
@@ -44,13 +44,15 @@ class Identifier:
         self.fusion, self.thresholds = self._calibrated()
         """The thresholds for a photo with no side, and for one with a side."""
 
-    def identify(self, asked: Sequence[Sighting], top: int = 5) -> list[Answer]:
+    def answer(self, asked: Sequence[Sighting], top: int = RANKED) -> list[Answer]:
         """A photo's verdict rests on its own evidence, as an encounter may hold several animals."""
         self.search.describe(each.photo for each in asked)
         shown = np.ones(len(self.known.named), bool)
-        answers = [
-            self._answer(each, shown, max(top, RANKED)) for each in frame.track(asked, "Matching")
-        ]
+        return [self._answer(each, shown, top) for each in frame.track(asked, "Matching")]
+
+    def identify(self, asked: Sequence[Sighting], top: int = 5) -> list[Answer]:
+        """The answers, with what the photos say of each other: their groups, and their order."""
+        answers = self.answer(asked, max(top, RANKED))
         unknown = [each.sighting for each in answers if each.verdict in ("new", "review")]
         groups, _ = group.link(self.search, unknown, self.rule, self.fusion.weights)
         answers = [each._replace(group=groups.get(each.sighting.photo)) for each in answers]
@@ -80,13 +82,13 @@ class Identifier:
     def _answer(self, asked: Sighting, shown: np.ndarray, top: int) -> Answer:
         query, individuals = self.album.subject(asked.photo), self.known.individuals
         found = self._from_side(self.search.find(query, shown), asked.side)
-        present, evidence = self.fusion.by_individual(found, individuals)
-        scores, by_photo = evidence @ self.fusion.weights, self.fusion.by_photo(found)
-        ranked, owners = [], individuals[found.photos]
-        for at in np.argsort(-scores, kind="stable")[:top]:
-            rows = np.flatnonzero(owners == present[at])
-            best = candidate(self.search, found, rows[by_photo[rows].argmax()], scores[at])
-            ranked.append(best._replace(identity=self.known.names[present[at]]))
+        present, rows, scores = self.fusion.ranked(found, individuals)
+        ranked = [
+            candidate(self.search, found, row, score)._replace(
+                identity=self.known.names[individual]
+            )
+            for individual, row, score in zip(present[:top], rows, scores, strict=False)
+        ]
         if len(ranked) < top:  # No clue speaks for the others, or they show their other side.
             for individual in np.setdiff1d(individuals, present)[: top - len(ranked)]:
                 other = self.known.named[(individuals == individual).argmax()]
@@ -127,8 +129,8 @@ class Identifier:
         fusion = fusion.fitted(owned, individuals, search.active)
 
         def outcomes(searches: Searches) -> calibrate.Outcomes:
-            evidence = (fusion.by_individual(found, individuals)[1] for found, _ in searches)
-            best, second = np.reshape([_first_two(e @ fusion.weights) for e in evidence], (-1, 2)).T
+            firsts = [_first_two(fusion.ranked(found, individuals)[2]) for found, _ in searches]
+            best, second = np.reshape(firsts, (-1, 2)).T
             return calibrate.Outcomes(best, second, len({individuals[row] for _, row in searches}))
 
         def fitted(strange: Searches, returning: Searches) -> calibrate.Thresholds:
@@ -150,7 +152,7 @@ class Identifier:
 
 def _first_two(scores: np.ndarray) -> tuple[float, float]:
     """Where fewer individuals were found, the rest have no evidence."""
-    best, second, *_ = *-np.sort(-scores)[:2], *[scores.min(initial=0)] * 2
+    best, second, *_ = *scores[:2], *[scores.min(initial=0)] * 2
     return float(best), float(second)
 
 

@@ -54,6 +54,9 @@ def similarities_by(
     ):
         for found in searches:
             scores = fusion.by_photo(found)
+            if fit and searched is not None:  # An individual's best photo stands for it.
+                _, rows, totals = fusion.ranked(found, search.crowds)
+                scores[rows] = totals
             best = np.argsort(-scores, kind="stable")[:KEPT]
             matrix[row, columns[found.photos[best]]] = scores[best] - scores[best].min(initial=0)
     scored = sparse.csr_array(matrix if searched is not None else (matrix + matrix.T) / 2)

@@ -137,28 +137,28 @@ def without_names(search: Search) -> tuple[Fusion, list[Found]]:
 
 
 def _searched(search: Search, known: Known, rows: Sequence[int], choosing: bool) -> list[Trial]:
-    individuals, returning = known.individuals, {}
+    individuals = known.individuals
+    returns = [r for r in rows if (individuals[known.apart_from(r)] == individuals[r]).any()]
 
     def trimmed(found: Found, row: int) -> Found:
         right = np.flatnonzero(individuals[found.photos] == individuals[row])
-        return found.only(np.union1d(found.leading(KEPT), right[:KEPT]))
+        return found.only(np.union1d(found.leading(KEPT), right[:KEPT]))._replace(matches={})
 
-    returns = [r for r in rows if (individuals[known.apart_from(r)] == individuals[r]).any()]
-    with frame.track(label="Calibrating", total=len(rows) + len(returns)) as bar:
-
-        def find(row: int, hidden: int = -1) -> Found:
-            bar.update()
-            return search.find(search.gallery[row], known.apart_from(row) & (individuals != hidden))
-
-        if choosing:
-            returning = {row: find(row) for row in returns[:PILOT]}
-            pilot = [(found, individuals[row]) for row, found in returning.items()]
-            search.active = useful(pilot, individuals, search)
-        returning = {row: trimmed(returning.get(row) or find(row), row) for row in returns}
-        return [
-            Trial(row, trimmed(find(row, individuals[row]), row), returning.get(row))
-            for row in rows
-        ]
+    pilot = {
+        row: search.find(search.gallery[row], known.apart_from(row))
+        for row in (frame.track(returns[:PILOT], "Trying the clues") if choosing else ())
+    }
+    if choosing:
+        owned = [(found, individuals[row]) for row, found in pilot.items()]
+        search.active = useful(owned, individuals, search)
+    trials = []
+    for row in frame.track(rows, "Calibrating"):
+        query, shown, found = search.gallery[row], known.apart_from(row), pilot.get(row)
+        if found is None and row in returns:
+            found = search.find(query, shown)
+        stranger = search.find(query, shown & (individuals != individuals[row]), found)
+        trials.append(Trial(row, trimmed(stranger, row), found and trimmed(found, row)))
+    return trials
 
 
 def _by_key(found: Found, keys: Sequence[str]) -> dict[str, list[float]]:
