@@ -1,11 +1,13 @@
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 from plugins.smallest_layouts import photos
 
 import frame
+import frame_wildlife
 from frame import testing
 from frame.contracts import hookspecs
 
@@ -78,3 +80,16 @@ def test_the_reference_names_every_hook_and_public_name():
     public = reference.partition("## What is public")[2]
     assert [hook for hook in hooks if f"`{hook}`" not in reference] == []
     assert [name for name in frame.__all__ if f"`{name}`" not in public] == []
+
+
+def test_the_library_exports_the_names_in_its_page_and_no_others():
+    sections = (DOCS / "library.md").read_text(encoding="utf-8").split("\n## `")[1:]
+    listed = {
+        each.partition("`")[0]: sorted(re.findall(r"^\| `(\w+)` \| .+\. \|$", each, re.MULTILINE))
+        for each in sections
+    }
+    folders = Path(frame_wildlife.__file__).parent.glob("*/__init__.py")
+    names = ["frame_wildlife", *(f"frame_wildlife.{file.parent.name}" for file in folders)]
+    packages = [each for each in map(import_module, names) if hasattr(each, "__all__")]
+    assert listed == {each.__name__: sorted(each.__all__) for each in packages}
+    assert all(hasattr(each, name) for each in packages for name in each.__all__)
