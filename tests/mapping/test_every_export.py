@@ -1,10 +1,16 @@
-"""Every shipped recipe goes through `frame export`, at the smallest size."""
+"""Every shipped recipe goes through `frame export`, at the smallest size.
+
+Many differ only in how they train. Tracing is slow, so each graph is exported once.
+"""
 
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_map_only
 
 import frame
 
@@ -17,8 +23,34 @@ EXTRAS = {"clip": "open_clip", "unireid": "open_clip", "maxent": "elapid"}
 PRIVATE = "anna-keeps-this-to-herself"
 
 
+class Operations(TorchDispatchMode):
+    """Notes each operation with its arguments, of which a tensor counts by its shape."""
+
+    def __init__(self):
+        super().__init__()
+        self.seen = []
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        self.seen.append(
+            repr((func, tree_map_only(torch.Tensor, torch.Tensor.size, (args, kwargs))))
+        )
+        return func(*args, **(kwargs or {}))
+
+
+def graph_of(run):
+    _, batch = next(frame.infer(run.model, run.open(None), range(2)))
+    with torch.no_grad(), Operations() as operations:
+        outputs = run.model(batch)
+    return (run.recipe["model"]["use"], *outputs, *operations.seen)
+
+
+@pytest.fixture(scope="module")
+def exported():
+    return set()
+
+
 @pytest.mark.parametrize("name", [each.name for each in SHIPPED])
-def test_a_recipe_exports_to_a_file_with_no_path(name, cli, tmp_path):
+def test_a_recipe_exports_to_a_file_with_no_path(name, cli, tmp_path, exported):
     if any(word in name and not find_spec(module) for word, module in EXTRAS.items()):
         pytest.skip("it needs an extra")
     recipe, settings = frame.resolve(name, profile="smoke"), ["observers=null"]
@@ -28,9 +60,17 @@ def test_a_recipe_exports_to_a_file_with_no_path(name, cli, tmp_path):
         settings += ["data.folds=0"]
     if recipe["model"].get("backbone", {}).get("blocks"):
         settings += ["model.backbone.blocks=1"]
+    if len(recipe["model"].get("branches", ())) > 1 and name != "base/species":
+        settings += ["model.branches=[rgb]"]  # Each branch is the same graph again.
+    if recipe["evaluator"]["use"] == "retrieval":  # A search is slow, and no part of the model.
+        settings += ["evaluator={marks: false, fit_clues: false}"]
+        settings += [f"evaluator.{key}=null" for key in ("search", "matcher")]
     run = frame.run(name, settings, profile="smoke", out=tmp_path / PRIVATE)
+    if (graph := graph_of(run)) in exported:
+        return
     result = cli("export", run.folder, "--out", out := tmp_path / "model.onnx")
     assert result.code == 0, result.err
     content = out.read_bytes()
     for word in (PRIVATE, sys.prefix, str(Path(frame.__file__).parent), "site-packages", '.py"'):
         assert word.encode() not in content
+    exported.add(graph)

@@ -17,11 +17,12 @@ RECIPES = [
     if not entry.name.startswith(("base/", "studies/"))
 ]
 SCORED_BY = {name: frame.resolve(name)["evaluator"]["use"] for name in RECIPES}
+SEARCHES = [name for name in RECIPES if "search" in frame.resolve(name)["evaluator"]]
 UPRIGHT = "augment.photo.transforms.Rotate=null"
 
 
 def scored_by(evaluator):
-    return [name for name in RECIPES if SCORED_BY[name] == evaluator]
+    return [name for name in RECIPES if SCORED_BY[name] == evaluator and name not in SEARCHES]
 
 
 def train(recipe, out, *overrides, data=None):
@@ -109,6 +110,14 @@ def test_a_recipe_for_individuals_lowers_its_loss_and_beats_chance(name, coloure
     assert_it_learnt_and_opens_again(run)
     # A random order of 7 matches among 79 photos has an average precision of 0.14.
     assert run.metrics["test"]["mAP"] > 0.25
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_an_identification_recipe_trains_nothing_and_beats_its_embedding(name, tmp_path):
+    run = train(name, tmp_path)
+    assert pd.read_csv(run.folder / "history.csv").empty
+    assert run.metrics["test"]["mAP"] > run.metrics["test"]["embedding_mAP"]
+    assert frame.load(run.folder).evaluate()["test"] == pytest.approx(run.metrics["test"])
 
 
 @pytest.mark.parametrize(

@@ -24,17 +24,23 @@ def train(recipe, out, *overrides, profile="smoke"):
 def test_one_key_swaps_a_component_and_every_weight_then_learns(recipe, change, tmp_path):
     # With no decay, a weight moves only if a gradient reaches it.
     settings = (change, "train.optimizer.weight_decay=0")
-    before = train(recipe, tmp_path / "before", *settings, "train.epochs=0").model
-    after = train(recipe, tmp_path / "after", *settings, "train.epochs=1").model
-    pairs = zip(before.named_parameters(), after.parameters(), strict=True)
+    run = train(recipe, tmp_path, *settings, "train.epochs=1")
+    pairs = zip(run.untrained().named_parameters(), run.model.parameters(), strict=True)
     assert [name for (name, old), new in pairs if old.requires_grad and torch.equal(old, new)] == []
+
+
+@pytest.mark.parametrize("recipe", ["adafreq", "dvit_daf_b"])
+def test_the_untrained_model_is_that_of_a_run_of_no_epochs(recipe, tmp_path):
+    run = train(recipe, tmp_path, "train.epochs=0")
+    torch.testing.assert_close(run.untrained().state_dict(), run.model.state_dict(), rtol=0, atol=0)
 
 
 def test_an_extra_attention_pass_blocks_no_gradient_under_autocast(tmp_path):
     settings = ("model.selector=attention_topk", "train.precision=bf16")
     settings += ("train.optimizer.weight_decay=0",)
-    runs = [train("dvit_daf_b", tmp_path / str(n), *settings, f"train.epochs={n}") for n in (0, 1)]
-    weights = [run.model.branches["rgb"].backbone.model.blocks[0].mlp.fc1.weight for run in runs]
+    run = train("dvit_daf_b", tmp_path, *settings, "train.epochs=1")
+    models = run.untrained(), run.model
+    weights = [model.branches["rgb"].backbone.model.blocks[0].mlp.fc1.weight for model in models]
     assert not torch.equal(*weights)
 
 

@@ -113,7 +113,7 @@ def wildlife71(folder):
 
 def catalog(folder):
     photo_folders(folder / "photos")
-    quick = ["train.epochs=1", "observers.report=null"]
+    quick = ["train.epochs=0", "observers.report=null"]
     run = frame.run("baselines/vit", quick, profile="smoke", out=folder / "run")
     with frame_wildlife.catalog.Catalog(folder / "herd.db", run, locator="none") as opened:
         opened.enroll(folder / "photos")

@@ -21,7 +21,7 @@ BUILT_INS = [
     pytest.param(entry, id=f"{kind}-{entry.name}")
     for kind in REGISTRY.kinds
     for entry in REGISTRY.entries(kind)
-    if entry.plugin.name == "frame-wildlife" and kind not in ("recipe", "command")
+    if entry.plugin.name == "frame-wildlife" and kind not in ("recipe", "form", "command")
 ]
 
 # The keyword arguments of `assert_conforms`.
@@ -30,6 +30,9 @@ EXAMPLES = {
         "options": {"transforms": {"RandomHorizontalFlip": {}, "RandomBrightness": {}}}
     },
     ("backbone", "timm"): {"options": {"name": "test_vit", "weights": "random", "blocks": 2}},
+    ("clue", "overlay"): {"options": {"describer": "blobs"}},
+    ("clue", "pairwise"): {"options": {"matcher": "sift"}},
+    ("clue", "votes"): {"options": {"describer": "blobs"}},
     ("locator", "salient"): {
         "options": {
             "size": 64,
@@ -100,7 +103,8 @@ def arguments_for(entry, folder):
     return {"options": options}
 
 
-@pytest.mark.parametrize("entry", BUILT_INS)
+# A page is written from a catalogue, so the catalogue's tests try it.
+@pytest.mark.parametrize("entry", [each for each in BUILT_INS if each.values[0].kind != "page"])
 def test_a_built_in_component_keeps_its_contract(entry, tmp_path):
     try:
         assert_conforms(entry.kind, entry.qualified, **arguments_for(entry, tmp_path))

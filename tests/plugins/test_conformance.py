@@ -13,6 +13,7 @@ from torch.nn import functional as F
 import frame
 from frame.testing import BrokenPromise, assert_conforms, require
 from frame_wildlife.nn import Animal
+from frame_wildlife.search import Evidence, Marks, Proposals
 
 
 class Fusion(nn.Module):
@@ -229,6 +230,19 @@ def locator(locate=lambda photo: [Animal.of_mask(TOP_RIGHT)], signature="corner"
     return type("Faulty", (), {"locate": staticmethod(locate), "signature": signature})
 
 
+def marks(points=((0, 0, 0, 1),), descriptors=((1.0, 2.0),)):
+    return Marks(np.array(points, float), np.array(descriptors))
+
+
+def describer(describe=lambda body: marks(), signature="corner"):
+    return type("Faulty", (), {"describe": staticmethod(describe), "signature": signature})
+
+
+def clue(**methods):
+    own = {name: staticmethod(each) for name, each in methods.items()}
+    return type("Faulty", (), {**own, "signature": "even"})
+
+
 def head(outputs):
     return function(lambda x, place: outputs(x))
 
@@ -259,6 +273,8 @@ FAULTS = {
         ("selector", lambda: lambda patches, attention: None),
         ("head", lambda: lambda feature, context: {"logits": feature}),
         ("locator", locator(signature=None)),
+        ("describer", describer(signature=None)),
+        ("clue", clue()),
     ],
     "shapes": [
         ("fusion", fusion(lambda self, x, shift: torch.cat([x, x + shift], 2))),
@@ -276,8 +292,13 @@ FAULTS = {
         ("matcher", matcher(match=lambda first, second: np.array([]))),
         ("matcher", matcher(describe=lambda photo: {"spot": np.asarray(photo)[50, 50]})),
         ("locator", locator(lambda photo: Animal.of_mask(TOP_RIGHT))),
+        ("describer", describer(lambda body: marks(points=[(0, 0)]))),
+        ("describer", describer(lambda body: tuple(marks()))),
+        ("clue", clue(score=lambda query, other, matches: 1.0)),
+        ("clue", clue(propose=lambda query, gallery, shown: Proposals(np.arange(2), np.ones(1)))),
     ],
     "dtypes": [
+        ("describer", describer(lambda body: marks(descriptors=[("spot",)]))),
         ("fusion", fusion(lambda self, x, shift: (x + shift).double())),
         ("selector", selector(lambda index: index.int())),
         ("augmentation", function(lambda batch: batch | {"label": batch["label"].float()})),
@@ -286,10 +307,19 @@ FAULTS = {
         ("locator", locator(lambda photo: [Animal((0, 0, 1, 1), np.ones((2, 2)))])),
     ],
     "finite values": [
+        ("describer", describer(lambda body: marks(descriptors=[(np.nan,)]))),
+        ("clue", clue(score=lambda query, other, matches: Evidence(np.inf))),
         ("fusion", fusion(lambda self, x, shift: x.log() + shift)),
         ("schedule", lambda: lambda progress: 0.5 - progress.fraction),
     ],
     "valid positions": [
+        ("describer", describer(lambda body: marks(points=[(9000, 0, 0, 1)]))),
+        ("describer", describer(lambda body: marks(points=[(0, 0, 0, 0)]))),
+        (
+            "clue",
+            clue(propose=lambda query, _, shown: Proposals(np.arange(len(shown)), 1.0 * shown)),
+        ),
+        ("clue", clue(score=lambda query, other, matches: Evidence(1, 100 * matches))),
         ("selector", selector(lambda index: index * 0)),
         ("selector", selector(lambda index: index + 100)),
         ("sampler", sampler(lambda rng: [[8]])),
@@ -321,6 +351,8 @@ FAULTS = {
     ],
     "autocast": [("fusion", fusion(only_in_float32))],
     "repeatable evaluation": [
+        ("describer", describer(lambda body: marks(descriptors=np.random.rand(1, 2)))),
+        ("clue", clue(score=lambda query, other, matches: Evidence(random.random()))),
         ("fusion", fusion(lambda self, x, shift: F.dropout(x) + shift)),
         ("dataset", Noisy),
         ("matcher", matcher(match=lambda first, second: np.random.rand(3, 4))),
@@ -334,6 +366,7 @@ FAULTS = {
         ("sampler", sampler(lambda rng: [random.sample(range(8), 8)])),
     ],
     "inputs unchanged": [
+        ("describer", describer(lambda body: body.mask.fill(False) or marks())),
         ("fusion", fusion(lambda self, x, shift: x.add_(shift))),
         ("augmentation", function(lambda batch: batch.update(extra=batch["rgb"]) or batch)),
         ("loss", function(lambda logits: logits.mul_(2).mean())),
@@ -383,6 +416,9 @@ def test_a_broken_component_is_told_which_promise_it_breaks(promise, kind, compo
         ("head", head(lambda x: {"logits": x[:, :4]})),
         ("matcher", Corners),
         ("locator", locator()),
+        ("describer", describer()),
+        ("clue", clue(score=lambda query, other, matches: Evidence(1, matches))),
+        ("clue", clue(propose=lambda _, g, shown: Proposals(np.flatnonzero(shown), np.ones(3)))),
         ("loss", function(lambda logits, label: logits[label > 0].sum() + logits.sum())),
     ],
 )

@@ -116,6 +116,7 @@ def test_a_resolved_recipe_meets_the_schema(validator):
         ("losses: {a: {use: focal, inputs: [x]}}", "losses: {a: {use: focal, input: [x]}}"),
         ("profiles: {a: {train: {epochs: 1}}}", "profiles: {a: {train: {epochs: many}}}"),
         ("stages: {a: {freeze: [x]}}", "stages: {a: {precision: fp32}}"),
+        ("clues: {a: {use: votes, describer: b}}", "clues: {a: {use: votes, describr: b}}"),
         ("extends: adafreq", "extend: adafreq"),
     ],
 )

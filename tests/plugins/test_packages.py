@@ -9,13 +9,16 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import frame
+from frame_plugins.datasets.simulated.animals import write_animals
 from frame_wildlife.authoring import write_plugin
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "frame-edges"
-KINDS = set(frame.Registry().kinds) - {"recipe", "command"}
+WITHOUT_TEMPLATE = {"recipe", "form", "command", "page"}
+KINDS = set(frame.Registry().kinds) - WITHOUT_TEMPLATE
 CORE_KINDS = {"dataset", "augmentation", "selector", "fusion", "loss"}
 
 
@@ -71,6 +74,30 @@ def test_the_examples_selector_trains_in_both_methods_by_one_key(
     assert cli("run", recipe, *quick, "model.selector=edge_energy", "--out", tmp_path).code == 0
     assert ("selector", "edge_energy", "frame-edges") in components_of(tmp_path)
     assert frame.load(tmp_path).metrics["test"]
+
+
+@pytest.mark.parametrize("kind", ["describer", "clue"])
+def test_a_catalogue_takes_the_packages_recipe_and_has_a_column_for_its_clue(
+    kind, on_path, cli, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    write_plugin("frame-dots", kind)
+    copy_as_installed(Path("frame-dots"), tmp_path / "site")
+    on_path(tmp_path / "site")
+    write_animals(Path("photos"), individuals=4, photos=3)
+    Path("photos/metadata.csv").unlink()
+    Path("new").mkdir()
+    Path("photos/simulated-001/02.jpg").rename("new/seen.jpg")
+    assert (
+        cli("run", "base/untrained", "--profile=smoke", "observers=null", "--out", "run").code == 0
+    )
+    small = ("--model", "run", "--locator", "none")
+    enrolled = cli("enroll", "c.db", "photos", "--recipe", "dots", *small)
+    assert enrolled.code == 0, enrolled.err
+    identified = cli("identify", "c.db", "new", "--out", "found")
+    assert identified.code == 0, identified.err
+    matches = pd.read_csv("found/matches.csv")
+    assert matches["identity"].iat[0] == "simulated-001" and matches["dots"].iat[0] > 0
 
 
 def test_the_packages_clash_with_nothing(installed, on_path, cli):

@@ -165,8 +165,9 @@ def test_a_study_area_of_two_kilometres_is_not_given_away_by_its_mean(recipe, sm
 
 
 def test_no_site_is_read_back_from_the_weights(tmp_path):
-    hidden_sites.test_no_kernel_centre_is_a_site_by_position_or_by_environment(tmp_path / "a")
-    hidden_sites.test_no_stored_number_is_a_sites_own_value("suitability", tmp_path / "b")
+    run = hidden_sites.train("suitability", hidden_sites.records(), tmp_path)
+    hidden_sites.test_no_kernel_centre_is_a_site_by_position_or_by_environment(lambda _: run)
+    hidden_sites.test_no_stored_number_is_a_sites_own_value("suitability", lambda _: run)
 
 
 def test_a_studys_report_and_tables_hold_neither(planted):
