@@ -43,6 +43,14 @@ def tiny_run(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def cheap(tmp_path_factory):
+    """A recipe that describes nothing, for the tests whose subject is not the search."""
+    file = tmp_path_factory.mktemp("recipes") / "cheap.yaml"
+    file.write_text("locator: none\nclues: {look: cosine}")
+    return file
+
+
+@pytest.fixture(scope="session")
 def enrolled_once(tmp_path_factory, animals, tiny_run):
     file = tmp_path_factory.mktemp("enrolled") / "animals.db"
     with Catalog(file, tiny_run, locator="none") as catalog:

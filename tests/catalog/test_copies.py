@@ -167,3 +167,11 @@ def test_backups_during_writes_are_each_one_whole_state(plant, tmp_path):
     finally:
         done.set(), writer.join()
     assert len(states) > 1
+
+
+def test_a_restored_backup_with_another_history_has_another_stamp(plant, tmp_path):
+    catalog = plant(tmp_path / "c.db", [{"identity": "Ada"}])
+    catalog.backup(backup := tmp_path / "b.db")
+    catalog.rename("Ada", "Eve"), Catalog(backup).rename("Ada", "Bo")
+    with open_store(catalog.file) as one, open_store(backup) as other:
+        assert one.revision() == other.revision() and one.stamp() != other.stamp()

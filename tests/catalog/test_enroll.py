@@ -17,7 +17,7 @@ def tiny_default(monkeypatch):
     backbone = {"use": "timm", "name": "test_vit", "weights": "random"}
     monkeypatch.setattr(embedders, "DEFAULT_BACKBONE", backbone)
     monkeypatch.setattr(embedders, "DEFAULT_SIZE", 64)
-    monkeypatch.setattr(recipe, "DEFAULT", {"extends": "identify", "locator": "none"})
+    monkeypatch.setattr(recipe, "DEFAULT", {"locator": "none", "clues": {"look": "cosine"}})
 
 
 def embeddings_in(file):

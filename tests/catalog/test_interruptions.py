@@ -99,11 +99,11 @@ def test_a_kill_before_any_write_loses_nothing(
 
 
 def test_a_kill_while_the_catalogue_is_made_leaves_one_that_can_be_filled(
-    cli, animals, tiny_run, tmp_path, names_in
+    cli, animals, tiny_run, cheap, tmp_path, names_in
 ):
     for write in (0, 5):  # Before the tables are committed, and among the model's files.
         arguments = ["enroll", tmp_path / f"{write}.db", animals.known, "--model", tiny_run]
-        arguments.append("--locator=none")
+        arguments += ["--recipe", cheap]
         assert was_killed(arguments, write)
         assert cli(*arguments).code == 0
         assert names_in(tmp_path / f"{write}.db") == animals.enrolled
@@ -167,12 +167,12 @@ def run_together(*commands):
     assert [process.exitcode for process in processes] == [0] * len(commands)
 
 
-def test_two_enrolments_at_once_make_one_catalogue(animals, tiny_run, tmp_path, names_in):
+def test_two_enrolments_at_once_make_one_catalogue(animals, tiny_run, cheap, tmp_path, names_in):
     names = list(animals.truth.items())
     first = table_of(dict(names[:30]), tmp_path / "a.csv", animals)
     second = table_of(dict(names[12:]), tmp_path / "b.csv", animals)
     file = tmp_path / "c.db"
-    options = ["--model", tiny_run, "--locator=none"]
+    options = ["--model", tiny_run, "--recipe", cheap]
     run_together(*(["enroll", file, tmp_path / t, *options] for t in ("a.csv", "b.csv")))
     assert names_in(file) == first | second
     assert_whole(file)

@@ -9,7 +9,7 @@ import pytest
 
 import frame
 from frame_wildlife.catalog.store import Conflict, open_store
-from frame_wildlife.review import open_desk
+from frame_wildlife.review import desk
 
 PATHS = [f"{number}.jpg" for number in range(10)]
 NAMES = ["Ada", "Bo", "Cy", "007"]
@@ -86,8 +86,8 @@ def test_the_names_and_the_count_of_sightings_agree_with_a_plain_model(quick, dr
             return state.named(path, "" if name == "unknown" else state.meanings(name)[0])
         if job == "aside":
             if state.records[path][0]:
-                with open_desk(quick.file) as desk:
-                    decide(desk, {desk.photos_at(path)[0]: ""}, "set aside")
+                with desk.open_desk(quick.file) as store:
+                    desk.decide(store, {store.photos_at(path)[0]: ""}, "set aside")
             return state.named(path, "")
         if job == "split":
             allowed = held[state.records[path][0]] > 1 and new not in held

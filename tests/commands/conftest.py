@@ -26,7 +26,8 @@ def home_once(tmp_path_factory):
     table.assign(date=[f"202{n % 3}-05-01" for n in table.index]).to_csv(
         home / "photos/metadata.csv", index=False
     )
-    with Catalog(home / "animals.db", home / "reid", locator="none") as catalog:
+    cheap = {"locator": "none", "clues": {"look": "cosine"}}
+    with Catalog(home / "animals.db", home / "reid", recipe=cheap) as catalog:
         catalog.enroll(home / "photos")
     return home
 

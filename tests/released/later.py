@@ -65,4 +65,4 @@ def ranking(stored):
     """By the model that the catalogue holds, and nothing else."""
     with Catalog(shutil.copy(stored, "searched.db"), plugins=PLUGINS) as catalog:
         matches = catalog.identify("photos/new.csv", matcher="none", top=2)
-    return matches[["path", "rank", "identity", "score"]].to_dict("list")
+    return matches.to_dict("list")

@@ -13,6 +13,7 @@ from released.uses import PLUGINS, WITH_PLUGIN
 
 import frame
 from frame.runs.folder import read_card
+from frame_wildlife import Catalog
 
 with tarfile.open(later.ARCHIVE) as archive:
     GAVE = json.load(archive.extractfile("gave.json"))
@@ -85,8 +86,10 @@ def test_waiting_photos_keep_their_stored_scores_and_can_be_confirmed():
     assert_gives(uses.confirming("catalog.db"), CATALOG["confirming"])
 
 
-def test_the_catalogue_ranks_with_the_same_scores():
-    assert_gives(later.ranking("catalog.db"), CATALOG["ranking"], 2e-3)
+def test_the_catalogue_ranks_alike_and_its_model_gives_the_same_cosines():
+    now = later.ranking("catalog.db")
+    scores = [10 * cosine for cosine in now["look"]]  # As that release scored them.
+    assert_gives(now | {"score": scores}, CATALOG["ranking"], 2e-3)
 
 
 def test_format_1_migrates_to_every_field_that_a_new_run_has():
@@ -100,3 +103,12 @@ def test_format_1_migrates_to_every_field_that_a_new_run_has():
     assert first.keys() == then.keys() == now.keys()
     assert [card["format"] for card in (first, then, now)] == [1, 1, 2]
     assert [card["float32"] for card in (first, then, now)] == [True, False, False]
+
+
+def test_the_catalogue_keeps_its_locator():
+    [(chosen,)] = later.rows("catalog.db", "SELECT value FROM settings WHERE key = 'locator'")
+    assert json.loads(chosen) in ("none", {"use": "none"})
+    with Catalog("catalog.db", plugins=PLUGINS) as catalog:
+        catalog.identify("photos/new.csv", matcher="none")
+    [(recipe,)] = later.rows("catalog.db", "SELECT value FROM settings WHERE key = 'recipe'")
+    assert json.loads(recipe)["locator"] == {"use": "none"}

@@ -94,15 +94,32 @@ def test_a_catalogue_keeps_its_names_details_history_and_waiting_photos(catalog)
     assert_gives(uses.confirming(catalog), GAVE["catalogs"][catalog]["confirming"])
 
 
-@pytest.mark.parametrize(
-    ("catalog", "matcher"),
-    [("trained.db", "none"), ("untrained.db", "none"), ("untrained.db", "tiny_brightness")],
-)
-def test_a_catalogue_ranks_with_the_same_scores(catalog, matcher):
-    now, then = uses.matches(catalog, matcher), GAVE["catalogs"][catalog][matcher]
+def scored_as_then(catalog, matcher):
+    """That release located nothing, and scored a pair by its points and ten times its cosine."""
+    now = uses.matches(catalog, matcher, "--locator", "none")
+    return now | {"score": {at: n + 10 * now["look"][at] for at, n in now["points"].items()}}
+
+
+@pytest.mark.parametrize("catalog", ["trained.db", "untrained.db"])
+def test_a_catalogue_ranks_alike_by_the_same_cosines(catalog):
+    now, then = scored_as_then(catalog, "none"), GAVE["catalogs"][catalog]["none"]
     kept = ("path", "rank", "identity", "score", "points", "photo", "remark")
     assert now.keys() >= then.keys()
     assert_gives(now, {column: then[column] for column in kept}, 2e-3)
+
+
+def test_a_plugins_matcher_finds_the_same_points():
+    """The clues are now weighed anew, so another photo of an individual may come first."""
+
+    def scores(matches):
+        return {
+            (matches["path"][at], matches["identity"][at]): s for at, s in matches["score"].items()
+        }
+
+    now = scores(scored_as_then("untrained.db", "tiny_brightness"))
+    then = scores(GAVE["catalogs"]["untrained.db"]["tiny_brightness"])
+    gaps = [then[pair] - now[pair] for pair in now.keys() & then.keys()]
+    assert min(gaps) > -0.01 and sum(gap < 0.01 for gap in gaps) > len(gaps) / 2
 
 
 def test_sift_names_the_same_animals():

@@ -131,9 +131,9 @@ def confirming(stored):
     return sightings(catalog)
 
 
-def matches(stored, matcher):
+def matches(stored, matcher, *more):
     catalog, out = shutil.copy(stored, "searched.db"), f"out/{Path(stored).stem}-{matcher}"
-    options = ("--matcher", matcher, "--shortlist", 15, "--top", 2)
+    options = ("--matcher", matcher, "--shortlist", 15, "--top", 2, *more)
     command("identify", catalog, "photos/new.csv", "--out", out, *options, *WITH_PLUGIN)
     return columns(f"{out}/matches.csv")
 
