@@ -121,7 +121,7 @@ class Searching:
         """Whatever their names. With `named`, its clues are weighed as there."""
         album = Album(StoreShelf(self.store), self.plan.describers)
         search = named.search if named else Search(self.plan.clues, Gallery(album, []))
-        weights, rule = named and named.fusion.weights, self.store.encounter_rule()
+        weights, rule = named.fusion.weights if named else None, self.store.encounter_rule()
         answers = group.propose(search, _distinct(asked), rule, weights, self.plan.top)
         return _for_each(asked, answers)
 
