@@ -23,10 +23,13 @@ def read_recipe(
     return _validated(form, registry, compose(registry, recipe, overrides))
 
 
-def form_of(registry: Registry, source: Section) -> Any:
-    """The class that a plugin offers for this recipe, or None for one of the engine's own."""
+def form_of(registry: Registry, recipe: RecipeSource, source: Section) -> Any:
+    """The class that a plugin offers for this recipe, or None for one of the engine's own.
+
+    `source` is the recipe with its overrides, which may hold the keys of a run.
+    """
     marked = [entry for entry in registry.entries("form") if entry.name in source]
-    return marked[0].load() if marked and "train" not in source else None
+    return marked[0].load() if marked and "train" not in compose(registry, recipe) else None
 
 
 def read_form(

@@ -201,7 +201,7 @@ def shown(
     data: str | Path | None,
 ) -> dict[str, Any]:
     """A recipe in a plugin's form has its own keys, unless it is given those of a run."""
-    if form := form_of(registry, compose(registry, recipe, overrides, profile)):
+    if form := form_of(registry, recipe, compose(registry, recipe, overrides, profile)):
         own, rest = read_form(form, registry, recipe, overrides, profile)
         if not rest and data is None:
             return own.model_dump(mode="json", exclude_none=True)
@@ -225,7 +225,7 @@ def load_recipe(
     traits: Traits | None = None,
 ) -> Recipe:
     source = compose(registry, recipe, overrides, profile, data, traits or {})
-    if form := form_of(registry, source):
+    if form := form_of(registry, recipe, source):
         own, rest = read_form(form, registry, recipe, overrides, profile)
         run = {**own.as_run(), "name": source["name"]}
         source = compose(registry, run, rest, profile, data, traits or {})
@@ -315,7 +315,7 @@ def check_spelling(
 ) -> None:
     """Raise for a misspelt key without importing any component, and so at once."""
     source = compose(registry, recipe, overrides, profile)
-    if form_of(registry, source):
+    if form_of(registry, recipe, source):
         return
     try:
         Recipe.model_validate(source, context=Resolution(registry, spelling_only=True))
