@@ -1,7 +1,7 @@
 # A catalogue's pretrained model, scored with no training. Identification recipes are run on this.
 extends: reid.yaml
 sized_for: {heading: any, samples: 0, device: cpu}
-data: {size: 224}
+data: {size: 140}
 augment: null
 model: {backbone: {blocks: null, frozen: null}}
 train: {epochs: 0}

@@ -20,7 +20,8 @@ WEIGHTS = "model.safetensors"
 RUN_FILES = ("recipe.yaml", "model.json", WEIGHTS)
 BACKBONE_CARD = "backbone.json"
 DEFAULT_BACKBONE = {"use": "timm", "name": "facebook/dinov2-small"}
-DEFAULT_SIZE = 224
+DEFAULT_SIZE = 140
+"""The marks read the fine detail. At 224 px the embedding is dearer, and adds little."""
 PICTURES_AT_ONCE = 2048
 
 

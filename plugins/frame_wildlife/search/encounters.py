@@ -10,9 +10,8 @@ from typing import Literal, NamedTuple
 from scipy.cluster.hierarchy import DisjointSet
 
 import frame
+from frame_wildlife.photos.distances import metres_between
 from frame_wildlife.photos.sightings import Sighting
-
-EARTH_RADIUS_METRES = 6_371_000
 
 
 class Encounter(NamedTuple):
@@ -76,13 +75,6 @@ def find_encounters(sightings: Sequence[Sighting], rule: EncounterRule) -> dict[
         for photo, date in dates.items():
             found[photo] = Encounter(f"{label} {date}".strip() if reused else label, "given")
     return found | _chained(sorted(timed), rule)
-
-
-def metres_between(one: tuple[float, float], other: tuple[float, float]) -> float:
-    north, east, other_north, other_east = map(math.radians, (*one, *other))
-    across = math.cos(north) * math.cos(other_north) * math.sin((east - other_east) / 2) ** 2
-    haversine = min(1, math.sin((north - other_north) / 2) ** 2 + across)
-    return 2 * EARTH_RADIUS_METRES * math.asin(math.sqrt(haversine))
 
 
 def _chained(

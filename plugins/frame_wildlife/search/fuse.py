@@ -16,11 +16,14 @@ from frame_wildlife.search.gather import Found, Search
 
 RIVALS = 10
 """A clue's scale is that of so many best wrong photos, since only those compete with a match."""
-START = 0.5
+START, LEAST = 0.5, 0.01
+"""Weights. A clue that is asked keeps a little, so that a ranking never falls to a tie."""
 STIFFNESS = 10
 """The pull towards equal weights counts as about so many queries."""
 FITTED_AMONG = 50
 LEAST_TRIALS = 15
+GOOD = 0.8
+"""Of the log likelihood that the best clue gains alone."""
 STRONG, WORTH = 0.5, 2
 """A clue with less than this share of the greatest weight must add so much log likelihood."""
 
@@ -92,7 +95,8 @@ class Fusion(NamedTuple):
             return STIFFNESS * (moved @ moved) / 2 - chances[:, 0].sum(), slope + STIFFNESS * moved
 
         weights, start = np.zeros(len(free)), np.full(free.sum(), START)
-        weights[free] = minimize(loss, start, jac=True, bounds=[(0, None)] * len(start)).x
+        if free.any():
+            weights[free] = minimize(loss, start, jac=True, bounds=[(LEAST, None)] * len(start)).x
         return weights, loss(weights[free])[0] - STIFFNESS * (
             (weights[free] - START) ** 2
         ).sum() / 2
@@ -111,7 +115,16 @@ def useful(
     wrong = [found.only(individuals[found.photos] != own) for found, own in trials]
     fusion = Fusion.measured(wrong, [found for found, _ in trials])
     weights, loss = fusion.best_weights(trials, individuals, kept)
-    for clue in np.argsort(weights).tolist():  # The weakest goes first.
+    # Good clues stand in for each other in so few trials, so none that does well alone is dropped.
+    none = np.zeros(len(kept), bool)
+    blind = fusion.best_weights(trials, individuals, none)[1]
+    alone = np.array(
+        [
+            blind - fusion.best_weights(trials, individuals, kept & each)[1]
+            for each in np.diag(~none)
+        ]
+    )
+    for clue in np.argsort(alone)[: (alone < GOOD * alone.max()).sum()].tolist():
         others = kept & (np.arange(len(kept)) != clue)
         # A clue that scores others' proposals needs them, and above all those of its own describer.
         served = others & ~proposing & (describers == (describers[clue] or "")) & proposing[clue]

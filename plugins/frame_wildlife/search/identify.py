@@ -19,8 +19,9 @@ from frame_wildlife.search.trials import Known, facing, run_trials, without_name
 
 TRIALS = 120
 RANKED = 20
-AGREEING = 3
-"""Photos agree if the individual that one puts first is among the other's first so many."""
+AGREEING, NEAR = 3, 1
+"""Photos agree if the individual that one puts first is among the other's first so many, and so
+near in score to its very first."""
 
 Searches = Sequence[tuple[Found, int]]
 """Each with the row of the named photo that was asked."""
@@ -159,21 +160,24 @@ def _first_two(scores: np.ndarray) -> tuple[float, float]:
 def pooled(answers: Sequence[Answer], rule: EncounterRule) -> list[Answer]:
     """Order a doubtful photo's candidates with the help of the photos that were taken with it.
 
-    Only those help that agree with it, and no verdict changes.
+    Only those help that agree with it, none does in what is plainly a herd, and no verdict changes.
     """
-    encounters, members = (
-        find_encounters([each.sighting for each in answers], rule),
-        defaultdict(list),
-    )
+    encounters = find_encounters([each.sighting for each in answers], rule)
+    members = defaultdict(list)
     for each in answers:
-        if each.verdict != "new" and encounters[each.sighting.photo].basis in ("given", "timed"):
+        if encounters[each.sighting.photo].basis in ("given", "timed"):
             members[encounters[each.sighting.photo]].append(each)
 
     def helped(answer: Answer) -> Answer:
-        first = [each.identity for each in answer.candidates[:AGREEING]]
+        others = members[encounters[answer.sighting.photo]]
+        known = {each.candidates[0].identity for each in others if each.verdict == "known"}
+        if len(known) > 1 or any(each.verdict == "new" for each in others):
+            return answer
+        best = answer.candidates[0].score
+        first = [c.identity for c in answer.candidates[:AGREEING] if c.score >= best - NEAR]
         helpers = [
             {each.identity: each.score for each in other.candidates}
-            for other in members[encounters[answer.sighting.photo]]
+            for other in others
             if other.sighting.path != answer.sighting.path and other.candidates[0].identity in first
         ]
         ranked = [

@@ -54,7 +54,9 @@ class Clues(frame.Options):
     ) -> Parts:
         """For an evaluator's keys: a `search` or the default one, and any `matcher` too."""
         search = search or (read_identification(None, None, registry.sources) if marks else None)
-        spec = {key: search.dump()[key] if search else {} for key in cls.model_fields}
+        spec: dict[str, Any] = {
+            key: search.dump()[key] if search else {} for key in cls.model_fields
+        }
         if matcher:
             added = by_matcher(matcher.dump(), shortlist)
             spec["clues"] = spec["clues"] | {"pairs": added["pairs"]} if search else added
