@@ -12,8 +12,9 @@ def migrated_card(card: dict[str, Any]) -> dict[str, Any]:
 
     A run without `rows` always answered in float32, and those answers may have been kept.
     """
-    unrecorded = {"contents": None, "rows": None, "code": {}} if card["format"] == 1 else {}
-    return unrecorded | card | {"float32": "rows" not in card}
+    if card["format"] > 1:
+        return card | {"float32": False}
+    return {"contents": None, "rows": None, "code": {}} | card | {"float32": "rows" not in card}
 
 
 def migrated_checkpoint(state: dict[str, Any]) -> dict[str, Any]:

@@ -114,7 +114,8 @@ def test_a_recipe_for_individuals_lowers_its_loss_and_beats_chance(name, coloure
 
 @pytest.mark.parametrize("name", SEARCHES)
 def test_an_identification_recipe_trains_nothing_and_beats_its_embedding(name, tmp_path):
-    run = train(name, tmp_path)
+    # Fitting the weights takes most of the time, and the generated packages' tests do that.
+    run = train(name, tmp_path, "evaluator.fit_clues=false")
     assert pd.read_csv(run.folder / "history.csv").empty
     assert run.metrics["test"]["mAP"] > run.metrics["test"]["embedding_mAP"]
     assert frame.load(run.folder).evaluate()["test"] == pytest.approx(run.metrics["test"])
