@@ -78,6 +78,6 @@ def _sampled(pattern: np.ndarray, points: np.ndarray, stretches: np.ndarray) -> 
         xs = (x + np.cos(angle) * across - np.sin(angle) * along) / 2 - 0.25
         ys = (y + np.sin(angle) * across + np.cos(angle) * along) / 2 - 0.25
         smooth = blur(pattern, np.sqrt(sigma**2 - 1.5) / 2)  # The pattern has some blur already.
-        places = (each.reshape(-1, ring.sum()) for each in (xs, ys))
-        samples[..., ring] = cv2.remap(smooth, *places, cv2.INTER_LINEAR).reshape(xs.shape)
+        taken = cv2.remap(smooth, np.vstack(xs), np.vstack(ys), cv2.INTER_LINEAR)
+        samples[..., ring] = taken.reshape(xs.shape)
     return samples * _WEIGHTS.astype(np.float32)

@@ -33,11 +33,11 @@ class Sift:
         mean, spread = (each.item() for each in cv2.meanStdDev(grey, mask=inside))
         gain = max(1, SPREAD / (spread + 2))  # Else a dim or hazy photo would have few points.
         even = cv2.addWeighted(grey, gain, grey, 0, (1 - gain) * mean + (gain > 1) * (110 - mean))
-        even, inside = (
+        small, allowed = (
             cv2.resize(each, None, fx=self.scale, fy=self.scale, interpolation=cv2.INTER_AREA)
             for each in (even, inside)
         )
-        found, histograms = detector.detectAndCompute(even, inside)
+        found, histograms = detector.detectAndCompute(small, allowed)
         points = np.reshape([(*p.pt, np.radians(p.angle), p.size) for p in found], (-1, 4))
         points[:, [0, 1, 3]] /= self.scale
         roots = np.sqrt(histograms if found else np.empty((0, 128)))

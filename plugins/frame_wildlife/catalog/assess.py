@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
 import frame
 from frame_wildlife.catalog.embedders import SavedModel, embed_kept, load_embedder
@@ -221,11 +222,15 @@ def _with_evidence(trials: pd.DataFrame) -> pd.DataFrame:
 
     Scores go by their ranks, so that any matcher's scale will do.
     """
-    ranks = pd.concat([trials["own"], trials["other"]]).rank(pct=True).to_numpy()[:, None]
+    ranks = pd.concat([trials["own"], trials["other"]]).rank(pct=True).to_numpy()
     true = np.arange(len(ranks)) < len(trials)
     known = ~true | np.tile(trials["returns"], 2)
-    fitted = LogisticRegression(C=100, class_weight="balanced").fit(ranks[known], true[known])
-    is_own, is_other = np.split(fitted.predict_proba(ranks)[:, 1], 2)
+    shares = known / np.where(true, (known & true).sum(), (~true).sum()) * known.sum() / 2
+
+    def loss(line: np.ndarray) -> float:  # Of a logistic regression, with both kinds as heavy.
+        return line[0] ** 2 / 200 - shares @ log_expit((2 * true - 1) * np.polyval(line, ranks))
+
+    is_own, is_other = np.split(expit(np.polyval(minimize(loss, np.zeros(2)).x, ranks)), 2)
     return trials.assign(is_own=is_own, is_other=is_other)
 
 

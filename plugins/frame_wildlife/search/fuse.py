@@ -143,14 +143,20 @@ def useful(
 def _tells(
     trials: Sequence[tuple[Found, int]], individuals: np.ndarray, clue: int, proposing: bool
 ) -> bool:
-    """Whether it clearly puts right photos above wrong ones."""
+    """Whether it ranks its best right photo clearly higher than the best of as many by lot.
+
+    The other right photos may well show another side.
+    """
     gains = []
     for found, own in trials:
         scores, right = found.scores[:, clue], individuals[found.photos] == own
         scored = ~np.isnan(scores) | proposing
         scores, right = np.nan_to_num(scores[scored], nan=-np.inf), right[scored]
         if right.any() and not right.all():
-            gains.append(rankdata(scores)[right].mean() / (len(scores) + 1) - 0.5)
+            ranks, above = rankdata(scores) / len(scores), np.arange(len(scores), 0, -1)
+            none_so_high = np.cumprod((1 - right.sum() / above).clip(0))
+            by_lot = np.sort(ranks)[::-1] @ -np.diff(none_so_high, prepend=1)
+            gains.append(ranks[right].max() - by_lot)
     return len(gains) < LEAST_TRIALS or np.mean(gains) > 2.5 * np.std(gains) / np.sqrt(len(gains))
 
 

@@ -38,7 +38,7 @@ def similarities_by(
     shelf = MemoryShelf(lambda key: picture(int(key)), lambda keys: embeddings[[*map(int, keys)]])
     album, rule = Album(shelf, parts.describers), EncounterRule()
     columns = np.arange(len(photos)) if searched is None else np.flatnonzero(searched)
-    gallery = [photos[column] for column in columns]
+    gallery = [photos[column] for column in columns.tolist()]
     if fit:
         identifier = Identifier(parts.clues, album, gallery, rule)
         search, fusion = identifier.search, identifier.fusion
@@ -55,8 +55,8 @@ def similarities_by(
         for found in searches:
             scores = fusion.by_photo(found)
             if fit and searched is not None:  # An individual's best photo stands for it.
-                _, rows, totals = fusion.ranked(found, search.crowds)
-                scores[rows] = totals
+                _, standing, totals = fusion.ranked(found, search.crowds)
+                scores[standing] = totals
             best = np.argsort(-scores, kind="stable")[:KEPT]
             matrix[row, columns[found.photos[best]]] = scores[best] - scores[best].min(initial=0)
     scored = sparse.csr_array(matrix if searched is not None else (matrix + matrix.T) / 2)
