@@ -22,7 +22,7 @@ def test_the_guides_code_runs_and_gives_data(home):
     from_file = names["run"].embed("new/1.jpg")["embedding"][0]
     assert names["vectors"].tolist() == [pytest.approx(from_file, abs=0.02)] * 2
     assert names["matches"]["identity"][0] == "simulated-003"
-    assert len(names["sightings"]) == 16 and names["history"]["ch"].tolist() == ["111"] * 5
+    assert len(names["sightings"]) == 15 and names["history"]["ch"].tolist() == ["111"] * 5
     whole = names["sdm"].predict("survey", top=2).head(6)
     assert names["predictions"]["species"].tolist() == whole["species"].tolist()
     assert names["predictions"]["probability"].tolist() == pytest.approx(whole["probability"])

@@ -22,7 +22,7 @@ STIFFNESS = 10
 """The pull towards equal weights counts as about so many queries."""
 FITTED_AMONG = 50
 LEAST_TRIALS = 15
-GOOD = 0.8
+GOOD = 0.7
 """Of the log likelihood that the best clue gains alone."""
 STRONG, WORTH = 0.5, 2
 """A clue with less than this share of the greatest weight must add so much log likelihood."""
