@@ -34,7 +34,7 @@ RETURNING, STRANGERS = 40, 30
 
 
 def main(data: Path, work: Path, split: str = "test", most: int = 1000, draws: int = 20) -> None:
-    """At `most` photos of each individual are used, evenly spaced."""
+    """At `most` photos of each individual are used. The harder kinds get half of the draws."""
     table, file = trials.read(data, split, most), work / "catalog.db"
     work.mkdir(parents=True, exist_ok=True)
     photos = Photos(file)
@@ -43,7 +43,7 @@ def main(data: Path, work: Path, split: str = "test", most: int = 1000, draws: i
         planned["in turn"] = partial(each_in_turn, photos, table)
     small = ["nine"] if table["identity"].nunique() > 14 else []  # Else two thirds are as few.
     for draw in range(draws):
-        for kind in ("two thirds", *small, "bursts"):
+        for kind in ["two thirds", *small, "bursts"][: None if draw < draws / 2 else 1]:
             planned[f"{kind} {draw}"] = partial(with_strangers, photos, table, kind, draw)
     for name, trial in planned.items():
         if not (work / f"{name}.csv").exists():

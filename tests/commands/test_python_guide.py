@@ -13,7 +13,7 @@ def test_the_guides_code_runs_and_gives_data(home):
         shutil.rmtree(made)
     Path("land").rename("survey")
     Path("new").mkdir()
-    # The same picture in other bytes, so that its name is known and the catalogue has not seen it.
+    # The same picture in other bytes: its name is known, and it adds no sighting.
     Path("new/1.jpg").write_bytes(Path("photos/simulated-003/01.jpg").read_bytes() + b"\0")
     names = {}
     for block in re.findall(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL):
