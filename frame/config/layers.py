@@ -239,7 +239,7 @@ def merge(base: Section, layer: Section, number: int, generation: int, profile: 
             merge(merged, value, number, generation, profile)
             base.put(key, merged, origin)
         elif value is None and key in base:
-            if isinstance(old, Section) and "use" in old:
+            if any(name.split(".")[-1] == "use" for name, _ in leaves(old)):
                 base.replaced[key] = generation
             del base[key]
             base.origins[key] = origin

@@ -40,7 +40,7 @@ class Section(dict[str, Any]):
         self.leftovers: set[str] = set()
         """Options that were written for a component that `use` has since replaced."""
         self.replaced: dict[str, int] = {}
-        """The generation of file that changed `use`, or that deleted the component at a key."""
+        """The generation of file that changed `use`, or that deleted the components at a key."""
         self.idle_deletions: set[str] = set()
         """Keys set to null that had no value to delete, and so may be misspelt."""
         self.profiled: list[Profiled] = []
