@@ -20,4 +20,5 @@ sizing:
 
 profiles:
   smoke:
-    data: {locator: null}
+    data: {locator: null, photos: 3} # A search costs by the photo.
+    evaluator: {matcher: {points: 150, size: 224}, shortlist: 4}

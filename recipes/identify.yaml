@@ -13,4 +13,11 @@ clues:
   blobs_overlay: {use: overlay, describer: blobs}
 
 profiles:
-  smoke: {locator: none}
+  smoke:
+    locator: none
+    describers: {lines: {points: 120}, blobs: {points: 120}}
+    clues:
+      lines: {shortlist: 5}
+      blobs: {shortlist: 5}
+      lines_overlay: {shortlist: 5}
+      blobs_overlay: {shortlist: 5}

@@ -7,4 +7,6 @@ model: {backbone: {blocks: null, frozen: null}}
 train: {epochs: 0}
 
 profiles:
-  smoke: {train: {epochs: 0}}
+  smoke:
+    data: {photos: 4} # A search costs by the photo.
+    train: {epochs: 0}
