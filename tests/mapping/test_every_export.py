@@ -58,8 +58,11 @@ def test_a_recipe_exports_to_a_file_with_no_path(name, cli, tmp_path, exported):
         settings += ["train.epochs=1", "train.sampler.batches=1"]
     if recipe["data"].get("folds"):  # Each fold is the same graph again.
         settings += ["data.folds=0"]
-    if recipe["model"].get("backbone", {}).get("blocks"):
-        settings += ["model.backbone.blocks=1"]
+    members = recipe["model"].get("members", {})
+    models = {"model": recipe["model"]} | {f"model.members.{k}": v for k, v in members.items()}
+    for key, model in models.items():  # Each block is the same graph again.
+        if model.get("backbone", {}).get("name") == "test_vit":
+            settings += [f"{key}.backbone.blocks=1"]
     if len(recipe["model"].get("branches", ())) > 1 and name != "base/species":
         settings += ["model.branches=[rgb]"]  # Each branch is the same graph again.
     if recipe["evaluator"]["use"] == "retrieval":  # A search is slow, and no part of the model.
