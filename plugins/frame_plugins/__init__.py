@@ -30,122 +30,42 @@ FRAME_API = 1
 
 Table = Mapping[str, str | Callable[..., object]]
 
-CHECKED_KINDS = ("head", "matcher", "locator", "describer", "clue")
+CHECKS = {
+    "head": "frame_wildlife.authoring.checks:check_head",
+    "matcher": "frame_wildlife.authoring.checks:check_matcher",
+    "locator": "frame_wildlife.authoring.checks:check_locator",
+    "describer": "frame_wildlife.authoring.search_checks:check_describer",
+    "clue": "frame_wildlife.authoring.search_checks:check_clue",
+}
 
 
-@hookimpl
-def frame_kinds() -> Table:
-    return {kind: f"frame_{kind}s" for kind in (*CHECKED_KINDS, "page")}
+def _hook(table: Table) -> Callable[[], Table]:
+    return hookimpl(lambda: table)
 
 
-@hookimpl
-def frame_checks() -> Table:
-    return {kind: f"frame_wildlife.authoring:check_{kind}" for kind in CHECKED_KINDS}
-
-
-@hookimpl
-def frame_datasets() -> Table:
-    return datasets.DATASETS
-
-
-@hookimpl
-def frame_augmentations() -> Table:
-    return augmentations.AUGMENTATIONS
-
-
-@hookimpl
-def frame_selectors() -> Table:
-    return selectors.SELECTORS
-
-
-@hookimpl
-def frame_fusions() -> Table:
-    return fusions.FUSIONS
-
-
-@hookimpl
-def frame_losses() -> Table:
-    return losses.LOSSES
-
-
-@hookimpl
-def frame_backbones() -> Table:
-    return backbones.BACKBONES
-
-
-@hookimpl
-def frame_models() -> Table:
-    return models.MODELS
-
-
-@hookimpl
-def frame_samplers() -> Table:
-    return samplers.SAMPLERS
-
-
-@hookimpl
-def frame_optimizers() -> Table:
-    return optimizers.OPTIMIZERS
-
-
-@hookimpl
-def frame_evaluators() -> Table:
-    return evaluators.EVALUATORS
-
-
-@hookimpl
-def frame_steps() -> Table:
-    return steps.STEPS
-
-
-@hookimpl
-def frame_matchers() -> Table:
-    return matchers.MATCHERS
-
-
-@hookimpl
-def frame_locators() -> Table:
-    return locators.LOCATORS
-
-
-@hookimpl
-def frame_describers() -> Table:
-    return describers.DESCRIBERS
-
-
-@hookimpl
-def frame_clues() -> Table:
-    return clues.CLUES
-
-
-@hookimpl
-def frame_pages() -> Table:
-    return {"review": "frame_wildlife.review:ReviewPage"}
-
-
-@hookimpl
-def frame_forms() -> Table:
-    return {"clues": "frame_wildlife.search:Identification"}
-
-
-@hookimpl
-def frame_heads() -> Table:
-    return heads.HEADS
-
-
-@hookimpl
-def frame_schedules() -> Table:
-    return optimizers.SCHEDULES
-
-
-@hookimpl
-def frame_observers() -> Table:
-    return observers.OBSERVERS
-
-
-@hookimpl
-def frame_commands() -> Table:
-    return commands.COMMANDS
+frame_kinds = _hook({kind: f"frame_{kind}s" for kind in (*CHECKS, "page")})
+frame_checks = _hook(CHECKS)
+frame_datasets = _hook(datasets.DATASETS)
+frame_augmentations = _hook(augmentations.AUGMENTATIONS)
+frame_selectors = _hook(selectors.SELECTORS)
+frame_fusions = _hook(fusions.FUSIONS)
+frame_losses = _hook(losses.LOSSES)
+frame_backbones = _hook(backbones.BACKBONES)
+frame_models = _hook(models.MODELS)
+frame_samplers = _hook(samplers.SAMPLERS)
+frame_optimizers = _hook(optimizers.OPTIMIZERS)
+frame_schedules = _hook(optimizers.SCHEDULES)
+frame_evaluators = _hook(evaluators.EVALUATORS)
+frame_steps = _hook(steps.STEPS)
+frame_matchers = _hook(matchers.MATCHERS)
+frame_locators = _hook(locators.LOCATORS)
+frame_describers = _hook(describers.DESCRIBERS)
+frame_clues = _hook(clues.CLUES)
+frame_heads = _hook(heads.HEADS)
+frame_observers = _hook(observers.OBSERVERS)
+frame_commands = _hook(commands.COMMANDS)
+frame_pages = _hook({"review": "frame_wildlife.review:ReviewPage"})
+frame_forms = _hook({"clues": "frame_wildlife.search:Identification"})
 
 
 @hookimpl
