@@ -309,6 +309,26 @@ def sightings(
         print(f"Wrote {len(opened.sightings(out=out, overwrite=overwrite)):,} sightings to {out}")
 
 
+def review(
+    catalog: CatalogFile,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+) -> None:
+    """Check matches by eye in a local app, which writes each decision into the catalogue."""
+    import threading
+    import webbrowser
+
+    from frame_wildlife.review import open_desk, serve
+
+    def ready(address: str) -> None:
+        print(f"Reviewing {catalog} at {address}", flush=True)
+        print("Each decision is saved at once. Ctrl+C stops the app.", flush=True)
+        if browser:  # Some browsers do not return until they have the page.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(lambda: open_desk(catalog), port, ready)
+
+
 def _open(
     catalog: Path,
     model: Path | None,
@@ -343,17 +363,6 @@ def _census(opened: "jobs.Catalog") -> str:
     return f"{opened.file} has {census.photos:,} photos of {census.individuals:,} individuals."
 
 
-COMMANDS = {
-    "enroll": enroll,
-    "identify": identify,
-    "group": group,
-    "assess": assess,
-    "confirm": confirm,
-    "reembed": reembed,
-    "rename": rename,
-    "merge": merge,
-    "undo": undo,
-    "redo": redo,
-    "backup": backup,
-    "sightings": sightings,
-}
+_WITH_A_MODEL = (enroll, identify, group, assess, reembed)
+_ON_RECORDS = (confirm, review, rename, merge, undo, redo, backup, sightings)
+COMMANDS = {command.__name__: command for command in (*_WITH_A_MODEL, *_ON_RECORDS)}

@@ -1,21 +1,19 @@
 """`frame embed`, `predict`, `export` and `map`, which each write what a trained run gives."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import frame
-from frame_plugins.commands.arguments import (
-    DataPath,
-    Int8,
-    Overrides,
-    Overwrite,
-    Plugins,
-    RunFolder,
-    load_run,
-    require_onnx,
-)
+from frame_plugins.commands.arguments import Overrides, Overwrite, Plugins
+
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A folder from `frame run`.")]
+DataPath = Annotated[Path, typer.Argument(metavar="PATH", help="A folder or file of data.")]
+Int8 = Annotated[
+    bool, typer.Option("--int8", help="Faster on a CPU: ONNX Runtime, with 8-bit weights.")
+]
 
 
 def embed(
@@ -30,7 +28,7 @@ def embed(
     """Write a trained run's embedding of each sample."""
     from frame_wildlife.exporting import write_embeddings
 
-    trained = load_run(run, plugins, int8)
+    trained = _load(run, plugins, int8)
     arrays = write_embeddings(trained, path, out, overrides or (), overwrite=overwrite)
     print(f"Wrote {len(arrays['embedding']):,} embeddings to {out}")
 
@@ -58,7 +56,7 @@ def predict(
     from frame_wildlife.mapping import write_predictions
 
     table = write_predictions(
-        load_run(run, plugins, int8),
+        _load(run, plugins, int8),
         path,
         out=out,
         overrides=overrides or (),
@@ -81,7 +79,7 @@ def export(
     ] = False,
 ) -> None:
     """Write a trained model as ONNX, for any batch size, with its labels and preprocessing."""
-    require_onnx("exporting")
+    _require_onnx("exporting")
     from frame_wildlife.exporting import write_onnx
 
     trained = frame.load(run, plugins=plugins or ())
@@ -133,6 +131,21 @@ def draw_map(
         plugins=plugins or (),
     )
     print(f"Wrote {', '.join(map(str, files))}")
+
+
+def _load(folder: Path, plugins: list[Path] | None, int8: bool = False) -> "frame.Run":
+    run = frame.load(folder, plugins=plugins or ())
+    if not int8:
+        return run
+    _require_onnx("--int8")
+    from frame_wildlife.exporting import in_int8
+
+    return in_int8(run)
+
+
+def _require_onnx(what: str) -> None:
+    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+        raise frame.FrameError(f"{what} needs ONNX; run: pip install 'frame-wildlife[onnx]'")
 
 
 COMMANDS = {"embed": embed, "predict": predict, "export": export, "map": draw_map}
