@@ -165,7 +165,7 @@ def test_an_override_of_the_model_applies_to_a_trained_run(home, call):
     run = frame.load("reid")
     batch = next(frame.infer(run.model, run.open("photos")))[1]
     views = [run.model.backbone(batch["rgb"].flip(axes)).detach() for axes in ((), (2, 3))]
-    expected = run.model._identify((views[0] + views[1]) / 2)["embedding"].detach().numpy()
+    expected = run.model.neck.outputs((views[0] + views[1]) / 2)["embedding"].detach().numpy()
     turned = run.embed("photos", ["model.test_views=half_turn"])["embedding"]
     assert turned == pytest.approx(expected, abs=1e-5)
     assert turned != pytest.approx(run.embed("photos")["embedding"], abs=1e-5)

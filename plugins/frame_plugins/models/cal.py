@@ -36,15 +36,13 @@ class CAL(nn.Module):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         features = self.backbone.feature_map(batch["rgb"])
         attention = self.attention(features)
-        feature = self.reduce(bilinear_pool(features, attention))
-        normed, logits = self.neck(feature)
-        outputs = {"feature": feature, "logits": logits, "embedding": F.normalize(normed.float())}
+        outputs = self.neck.outputs(self.reduce(bilinear_pool(features, attention)))
         if self.training:
             fake = self.reduce(bilinear_pool(features, 2 * torch.rand_like(attention)))
             # Not the neck itself, whose running statistics must describe real attention alone.
             norm = self.neck.norm
             fake = F.batch_norm(fake, None, None, norm.weight, norm.bias, True, eps=norm.eps)
-            outputs["effect"] = logits - self.neck.classifier(fake)
+            outputs["effect"] = outputs["logits"] - self.neck.classifier(fake)
         return outputs
 
 

@@ -7,7 +7,6 @@ from typing import Annotated
 import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from frame import Backbone, Batch, Factory, Grid
 from frame_plugins.models.needs import transformer_for
@@ -45,8 +44,7 @@ class RotTrans(nn.Module):
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         prefix, patches = self.backbone.before_last_block(*self.backbone.embed(batch["rgb"]))
         feature = self.backbone.last_block()(torch.cat([prefix, patches], dim=1))[:, 0]
-        normed, logits = self.neck(feature)
-        outputs = {"feature": feature, "logits": logits, "embedding": F.normalize(normed.float())}
+        outputs = self.neck.outputs(feature)
         if not self.training:
             return outputs
         angles = torch.empty(len(self.backbone_copies)).uniform_(-self.degrees, self.degrees)

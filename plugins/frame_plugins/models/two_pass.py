@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from frame import Backbone, Batch, Factory, FrameError, Selector, TokenBackbone
 from frame_plugins.models.selection import select
@@ -49,7 +48,7 @@ class TwoPass(nn.Module):
             return self._both_passes(batch["rgb"], batch[self.view], batch)
         views = "one" if self.training else self.test_views
         seen = over_views(lambda b: {"feature": self.backbone(b["rgb"])}, batch, ["rgb"], views)
-        return self._identify(seen["feature"])
+        return self.neck.outputs(seen["feature"])
 
     def attention_maps(self, batch: Batch) -> Tensor:
         if not isinstance(self.backbone, TokenBackbone):
@@ -64,7 +63,7 @@ class TwoPass(nn.Module):
         read = (batch[key] for key in self.reads)
         kept = select(self.selector, patches + self.view_offsets, lambda: attention, *read)
         second = self.backbone.encode(prefix, kept.patches, kept.gate)
-        return self._identify(first.cls) | {
+        return self.neck.outputs(first.cls) | {
             "view_feature": second.cls,
             "view_logits": self.view_neck(second.cls)[1],
             "tokens": gather(first.patches, kept.positions),
@@ -73,7 +72,3 @@ class TwoPass(nn.Module):
             "attention": attention,
             "kept": kept.positions,
         }
-
-    def _identify(self, feature: Tensor) -> dict[str, Tensor]:
-        normed, logits = self.neck(feature)
-        return {"feature": feature, "logits": logits, "embedding": F.normalize(normed.float())}

@@ -93,13 +93,7 @@ class UniReID(nn.Module):
         likeness = F.cosine_similarity(self.backbone.project(patches).float(), text, dim=-1)
         attention = (likeness / self.temperature).softmax(1)
         feature = cls + (attention[:, None] @ patches)[:, 0]
-        normed, logits = self.neck(feature)
-        return {
-            "feature": feature,
-            "logits": logits,
-            "embedding": F.normalize(normed.float()),
-            "attention": attention,
-        }
+        return self.neck.outputs(feature) | {"attention": attention}
 
     def _prompts(self, guides: Tensor) -> Tensor:
         """[prompts, D]"""

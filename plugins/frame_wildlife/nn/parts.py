@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from frame import Backbone, Factory, FrameError, TokenBackbone
 
@@ -24,6 +25,11 @@ class Neck(nn.Module):
         """The feature after the norm, and the logits."""
         normed = self.norm(feature)
         return normed, self.classifier(normed)
+
+    def outputs(self, feature: Tensor) -> dict[str, Tensor]:
+        """A model's usual `feature`, `logits` and unit-length `embedding`."""
+        normed, logits = self(feature)
+        return {"feature": feature, "logits": logits, "embedding": F.normalize(normed.float())}
 
 
 def backbone_for(backbone: Factory[Backbone], shape: Sequence[int]) -> Any:
