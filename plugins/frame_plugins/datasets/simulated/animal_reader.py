@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import pandas as pd
 from pydantic import Field, PositiveInt
 
 import frame
@@ -31,17 +30,9 @@ class SimulatedAnimals(PhotoTable):
 
     simulated = True
 
-    def __init__(
-        self,
-        purpose: frame.Purpose,
-        seed: int,
-        fitted: dict[str, Any] | None,
-        seen: pd.DataFrame | None,
-        *,
-        options: frame.Inline[AnimalOptions],
-    ) -> None:
+    def __init__(self, *args: Any, options: frame.Inline[AnimalOptions], **kwargs: Any) -> None:
         path = drawn(write_animals, options.individuals, options.photos)
-        super().__init__(purpose, seed, fitted, seen, options=PhotoOptions.of(options, path=path))
+        super().__init__(*args, options=PhotoOptions.of(options, path=path), **kwargs)
 
     @classmethod
     def recognises(cls, path: Path) -> float:

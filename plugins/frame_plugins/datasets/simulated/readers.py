@@ -29,17 +29,10 @@ class SimulatedSpecies(ObservationDataset):
     """
 
     simulated = True
+    _write: Any = staticmethod(write_landscape)
 
-    def __init__(
-        self,
-        purpose: frame.Purpose,
-        seed: int,
-        fitted: dict[str, Any] | None,
-        seen: pd.DataFrame | None,
-        *,
-        options: frame.Inline[SimulatedOptions],
-    ) -> None:
-        super().__init__(purpose, seed, fitted, seen, options=self._on_disk(options))
+    def __init__(self, *args: Any, options: frame.Inline[SimulatedOptions], **kwargs: Any) -> None:
+        super().__init__(*args, options=self._on_disk(options), **kwargs)
 
     def list_rows(self, path: Path) -> pd.DataFrame:
         return self.read_table(path / "observations.csv")
@@ -52,21 +45,15 @@ class SimulatedSpecies(ObservationDataset):
     def _on_disk(cls, options: SimulatedOptions) -> ObservationOptions:
         shared = {name: value for name, value in options if name in SampleOptions.model_fields}
         shared["position_km"] *= options.secret
-        return ObservationOptions(path=cls._draw(options.observations), **shared)
-
-    @staticmethod
-    def _draw(observations: int) -> Path:
-        return drawn(write_landscape, observations)
+        return ObservationOptions(path=drawn(cls._write, options.observations), **shared)
 
 
 class SimulatedNiche(SimulatedSpecies):
     """Simulated species with a known niche and biased records. An unbiased survey is `test`."""
 
+    _write = staticmethod(write_niche)
+
     def list_rows(self, path: Path) -> pd.DataFrame:
         files = {"train": "records.csv", "test": "survey.csv"}
         tables = [self.read_table(path / file).assign(split=name) for name, file in files.items()]
         return pd.concat(tables, ignore_index=True)
-
-    @staticmethod
-    def _draw(observations: int) -> Path:
-        return drawn(write_niche, observations)
