@@ -190,7 +190,13 @@ def resolve(
     those that an earlier call has measured on the same data, and that need no reading again.
     """
     asked = (Registry(plugins), recipe, overrides, profile, data, traits)
-    return load_as_trained(*asked).dump() if sized else as_shown(load_recipe(*asked))
+    settings = load_recipe(*asked)
+    if not sized:
+        return _as_shown(settings.dump())
+    if None in (settings.sized_for or {}).values():  # Or else no rule asks about the data.
+        with keeping_notes(quietly=True):
+            settings, _ = load_sized(*asked)
+    return settings.dump()
 
 
 def shown(
@@ -205,13 +211,14 @@ def shown(
         own, rest = read_form(form, registry, recipe, overrides, profile)
         if not rest and data is None:
             return own.model_dump(mode="json", exclude_none=True)
-    return as_shown(load_as_trained(registry, recipe, overrides, profile, data))
+    given = registry.sources
+    sized = resolve(recipe, overrides, data=data, profile=profile, plugins=given, sized=True)
+    return _as_shown(sized)
 
 
-def as_shown(recipe: Recipe) -> dict[str, Any]:
+def _as_shown(dumped: dict[str, Any]) -> dict[str, Any]:
     """Without the traits that only its data can tell."""
-    dumped = recipe.dump()
-    if traits := recipe.sized_for:
+    if traits := dumped.get("sized_for"):
         dumped["sized_for"] = {name: value for name, value in traits.items() if value is not None}
     return dumped
 
@@ -251,22 +258,6 @@ def load_sized(
     if sized.data.dump() != first.data.dump():
         dataset = open_dataset(sized.data, registry, "train", sized.seed)
     return sized, dataset
-
-
-def load_as_trained(
-    registry: Registry,
-    recipe: RecipeSource,
-    overrides: Overrides,
-    profile: str | None,
-    data: str | Path | None,
-    traits: Traits | None = None,
-) -> Recipe:
-    """As `load_sized`, quietly, and without opening the data where no rule asks about it."""
-    first = load_recipe(registry, recipe, overrides, profile, data, traits)
-    if None not in (first.sized_for or {}).values():
-        return first
-    with keeping_notes(quietly=True):
-        return load_sized(registry, recipe, overrides, profile, data, traits)[0]
 
 
 def _validated(registry: Registry, source: Section) -> Recipe:

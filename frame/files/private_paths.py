@@ -53,8 +53,8 @@ def separate(recipe: Mapping[str, Any], facts: Mapping[str, Any]) -> Separated:
     # First, so that it has its own name where another key has the same path.
     if isinstance(path := recipe.get("data", {}).get("path"), str):
         hide(path, "data.path")
-    shared = _with_texts(_copied(recipe), "", hide), _with_texts(_copied(facts), "facts", hide)
-    return Separated(*shared, paths)
+    recipe, facts = json.loads(json.dumps([recipe, facts]))  # Copies, as their files hold them.
+    return Separated(_with_texts(recipe, "", hide), _with_texts(facts, "facts", hide), paths)
 
 
 def restore(content: Any, folder: Path) -> Any:
@@ -104,12 +104,6 @@ def _start_of_path(text: str, relative: bool) -> int | None:
 def _is_path_alone(text: str, stand_in: re.Match[str]) -> bool:
     """Or after a scheme such as `local-dir:`, and so not the end of a title."""
     return bool(re.fullmatch(r"([\w-]+:)?", text[: stand_in.start()]))
-
-
-def _copied(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        return {key: _copied(item) for key, item in value.items()}
-    return [_copied(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _with_texts(value: Any, key: str, change: Callable[[str, str], str]) -> Any:

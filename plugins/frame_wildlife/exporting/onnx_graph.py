@@ -55,10 +55,12 @@ def write_onnx(
     program = _trace(graph, tuple(example[key] for key in inputs))
     metadata = describe(run, inputs, outputs)
     program.model.metadata_props.update({key: json.dumps(each) for key, each in metadata.items()})
+    quiet = onnxruntime.SessionOptions()
+    quiet.log_severity_level = 4  # What it would log of an error is in the refusal.
     with frame.atomic(Path(out)) as scratch:
         scratch.write_bytes(program.model_proto.SerializeToString())
         with _refusing("onnxruntime cannot run this model"):
-            session = onnxruntime.InferenceSession(scratch, _quiet(), ["CPUExecutionProvider"])
+            session = onnxruntime.InferenceSession(scratch, quiet, ["CPUExecutionProvider"])
         return max(_difference(session, graph, random_batch(size)) for size in CHECKED_BATCHES)
 
 
@@ -69,12 +71,6 @@ def _refusing(what: str) -> Iterator[None]:
     except Exception as error:  # onnxruntime's errors share no other base.
         reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise frame.FrameError(f"{what}: {reason}") from error
-
-
-def _quiet() -> onnxruntime.SessionOptions:
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4  # What it would log of an error is in the refusal.
-    return options
 
 
 def _is_ours(file: Path) -> bool:

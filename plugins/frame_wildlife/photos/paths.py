@@ -1,5 +1,6 @@
 """From the path that a table gives to the file that it means."""
 
+import os
 import re
 import unicodedata
 from collections import defaultdict
@@ -35,7 +36,7 @@ class PhotoFinder:
         if re.match(r"[a-zA-Z][\w+.-]+://", path):
             raise NoSuchPhoto("is a URL, which is never fetched; download it and give its path")
         path = path.replace("\\", "/")
-        if _is_file(self.root / path):
+        if os.path.isfile(self.root / path):  # noqa: PTH113 - too long a name makes Path's raise
             return self.root / path
         # Windows and macOS ignore letter case, and a bare name may lie in any folder.
         found = self._by_name.get(_folded(Path(path).name), [])
@@ -59,13 +60,6 @@ class PhotoFinder:
         for file in walk(self.root, PHOTO_SUFFIXES, SEARCH_DEPTH):
             files[_folded(file.name)].append(file)
         return files
-
-
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # Too long a name, or a folder that may not be read.
-        return False
 
 
 def _folded(name: str | Path) -> str:

@@ -122,10 +122,6 @@ class GeoTiff:
             raise BadRaster(self.file, f"has a mask, {beside.name}, that is no TIFF") from error
         return beside
 
-    @property
-    def files(self) -> list[Path]:
-        return [self.file]
-
     def override(self, tags: Tags) -> None:
         if tags.scale is not None:
             self.scales = np.full_like(self.scales, tags.scale)
@@ -238,10 +234,6 @@ class Stack(GeoTiff):
         self.__dict__.update(parts[0].__dict__)
         self.parts = parts
         self.version = (sum(part.version[0] for part in parts), parts[0].version[1])
-
-    @property
-    def files(self) -> list[Path]:
-        return [part.file for part in self.parts]
 
     def override(self, tags: Tags) -> None:
         super().override(tags)

@@ -186,7 +186,7 @@ def _scenes(rasters: list[GeoTiff]) -> list[list[GeoTiff]]:
 def _tell_bands(tile: Tile, given: Bands | None) -> None:
     raster, numbers = tile
     if isinstance(raster, Stack):
-        names = ", ".join(file.name for file in raster.files)
+        names = ", ".join(part.file.name for part in raster.parts)
         frame.note(f"Red, green and blue are taken from {names}.")
     elif not given and (numbers[:3] != [1, 2, 3] or raster.dtype != np.uint8):
         bands = ", ".join(raster.descriptions[n - 1] or f"band {n}" for n in numbers[:3])

@@ -14,7 +14,7 @@ import frame
 from frame_wildlife.studies.folders import StudyFolder, data_key
 from frame_wildlife.studies.study import read_study
 from frame_wildlife.studies.summary import Results
-from frame_wildlife.studies.trials import Trial, plan, plan_valid
+from frame_wildlife.studies.trials import Trial, attempt, plan
 from frame_wildlife.studies.workers import in_parallel
 
 Paths = str | Path | Sequence[str | Path] | None
@@ -149,7 +149,7 @@ class Sweep:
             return self.trials
         tabulated = folder.tabulated()
         seeds = [*self._whole.seeds, *sorted(seed for _, seed in tabulated), *self.study.seeds]
-        every = plan_valid(replace(self._whole, seeds=list(dict.fromkeys(seeds))), *self._asked)
+        every = attempt(replace(self._whole, seeds=list(dict.fromkeys(seeds))), *self._asked)[0]
         kept = set(map(str, self.trials))
         for trial in (each for trials in _by_data(every) for each in trials):
             with suppress(frame.FrameError):  # Its data may be gone.

@@ -64,7 +64,7 @@ def plan(
 
     Seeds are outermost, so that a sweep stopped early has whole pairs to compare.
     """
-    trials, faults, applied = _attempt(study, overrides, data, profile, plugins)
+    trials, faults, applied = attempt(study, overrides, data, profile, plugins)
     lines = [f"{line} (in the variant '{label}')" for line, label in faults.items()]
     if lines := lines or list(_unknown_profiles(study, plugins) if profile else ()):
         raise frame.FrameError("\n".join(lines))
@@ -74,33 +74,21 @@ def plan(
                 f"{COMMAND_LINE}: {setting.key}: this applies to no run, since the study's own"
                 " settings replace it; leave it out, or change the study"
             )
-        if count < len(trials):
+        if count < len(trials) // len(study.seeds):
             frame.note(
                 f"The study varies {setting.key}: where it sets a value, yours does not apply."
             )
-    return [trial.seeded(seed) for seed in study.seeds for trial in trials]
+    return trials
 
 
-def plan_valid(
-    study: Study,
-    overrides: frame.Overrides,
-    data: Sequence[Path],
-    profile: str | None,
-    plugins: frame.Plugins,
-) -> list[Trial]:
-    """As `plan`, but a variant that has a fault is left out."""
-    trials, _, _ = _attempt(study, overrides, data, profile, plugins)
-    return [trial.seeded(seed) for seed in study.seeds for trial in trials]
-
-
-def _attempt(
+def attempt(
     study: Study,
     overrides: frame.Overrides,
     data: Sequence[Path],
     profile: str | None,
     plugins: frame.Plugins,
 ) -> tuple[list[Trial], dict[str, str], dict[Setting, int]]:
-    """The trials of one seed, each fault's variant, and how many trials each override reaches."""
+    """The valid trials, each fault's variant, and how many of a seed's each override reaches."""
     axes: list[Any] = [_named(data).items(), study.variants, *study.grid.values()]
     _require_few(study, len(study.seeds) * math.prod(map(len, axes)))
     typed, profiles = list(_typed(overrides)), [None, *(profile or "").split(",")]
@@ -133,7 +121,7 @@ def _attempt(
         trials.append(Trial(variant, label, values, 0, path, data_name, profile, texts, resolved))
         for setting in dict.fromkeys(typed):
             applied[setting] += _applies(setting, [*own, *point], resolved)
-    return trials, faults, applied
+    return [trial.seeded(seed) for seed in study.seeds for trial in trials], faults, applied
 
 
 def _sized(

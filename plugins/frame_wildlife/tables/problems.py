@@ -62,10 +62,8 @@ def _described(
         yield frame.Problem(cells[SOURCE], cells[ROW] or None, reason.format_map(cells), skipped)
 
 
-def problem_at(origins: pd.DataFrame, row: int, reason: str, skipped: bool = True) -> frame.Problem:
-    return frame.Problem(
-        origins[SOURCE].iat[row], int(origins[ROW].iat[row]) or None, reason, skipped
-    )
+def problem_at(origins: pd.DataFrame, row: int, reason: str) -> frame.Problem:
+    return frame.Problem(origins[SOURCE].iat[row], int(origins[ROW].iat[row]) or None, reason)
 
 
 def place(table: pd.DataFrame, where: Any) -> str:
