@@ -68,7 +68,9 @@ class Known:
 
     def _bursts_of(self, individual: int) -> tuple[np.ndarray, np.ndarray]:
         own = np.flatnonzero(self.individuals == individual)
-        return own, bursts([self.gallery[row].outline.glance for row in own], self.encounters[own])
+        return own, bursts(
+            [self.gallery[row].outline.glance for row in own.tolist()], self.encounters[own]
+        )
 
 
 def facing(sides: np.ndarray, side: str | None) -> np.ndarray:
