@@ -18,7 +18,8 @@ POPULATION = 16
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory, tiny_run):
-    """The reviewer names the groups, and merges two where a candidate is the same animal."""
+    """The reviewer names the groups, and merges two where the page offers the same animal: as a
+    candidate, or as seen in the same encounter."""
     folder = tmp_path_factory.mktemp("study")
     truth = write_study(folder, POPULATION, detection=0.3)
     with Catalog(folder / "study.db", tiny_run, locator="none") as catalog:
@@ -30,7 +31,8 @@ def study(tmp_path_factory, tiny_run):
         catalog.confirm(groups[["path", "group"]].rename(columns={"group": "identity"}))
         merged = DisjointSet(groups["group"])
         with open_store(catalog.file) as store:
-            for pair in store.rows("SELECT photo, other FROM candidates"):
+            companions = "SELECT a.photo, b.photo FROM photos a JOIN photos b USING (encounter)"
+            for pair in store.rows(f"SELECT photo, other FROM candidates UNION {companions}"):
                 if groups.loc[list(pair), "identity"].nunique() == 1:
                     merged.merge(*groups.loc[list(pair), "group"])
         for name in set(groups["group"]) - {merged[name] for name in merged}:
