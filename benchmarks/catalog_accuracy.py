@@ -59,6 +59,7 @@ def last(file: Path, table: pd.DataFrame) -> list[tuple]:
         catalog.enroll(listed)
         table.loc[late, ["path"]].to_csv(listed, index=False)
         found = catalog.identify(listed)
+        catalog.identify(listed, matcher="none", top=1)  # It embeds them, for the other trials.
     for path, truth in table.loc[late, ["path", "identity"]].to_numpy():
         own = found[found["path"] == path]
         own = own[own["photo"] == own["photo"].iloc[0]]  # The photo's subject.

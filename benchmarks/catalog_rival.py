@@ -26,11 +26,12 @@ def cpu_seconds(*command: object, **environment: str) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def ours(table: pd.DataFrame, work: Path) -> tuple[float, dict[str, str]]:
+def ours(table: pd.DataFrame, work: Path, changes: str) -> tuple[float, dict[str, str]]:
     table[~table["late"]].drop(columns="late").to_csv(work / "known.csv", index=False)
     table.loc[table["late"], ["path"]].to_csv(work / "asked.csv", index=False)
     frame, file = (sys.executable, "-m", "frame"), work / "turtles.db"
-    enrolling = cpu_seconds(*frame, "enroll", file, work / "known.csv", "--locator", "none")
+    (recipe := work / "recipe.yaml").write_text(f"extends: identify\nlocator: none\n{changes}")
+    enrolling = cpu_seconds(*frame, "enroll", file, work / "known.csv", "--recipe", recipe)
     asking = cpu_seconds(*frame, "identify", file, work / "asked.csv", "--out", work)
     print(f"frame enrols in {enrolling:.0f} s, and identifies in {asking:.0f} s.")
     first = pd.read_csv(work / "matches.csv", dtype=str).query("rank == '1'")
@@ -64,7 +65,8 @@ if __name__ == "__main__":
     print(
         f"{len(known)} enrolled, {table['late'].sum()} asked, {len(returning)} of them returning."
     )
-    for name, run, arguments in [("frame", ours, []), *[("RAPID", theirs, rival)] * bool(rival)]:
+    sides = [("frame", ours, [""]), ("No tilts", ours, ["describers: {blobs: {tilts: 0}}"])]
+    for name, run, arguments in sides + [("RAPID", theirs, rival)] * bool(rival):
         with TemporaryDirectory() as folder:
             seconds, named = run(table, Path(folder), *arguments)
         right = (returning["path"].map(named) == returning["identity"]).mean()

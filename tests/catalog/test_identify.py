@@ -3,6 +3,8 @@ import pytest
 
 from frame_plugins.describers.lines import Lines
 from frame_plugins.describers.sift import Sift
+from frame_wildlife.catalog import Catalog
+from frame_wildlife.catalog.store import open_store
 
 
 def best(folder):
@@ -92,3 +94,18 @@ def test_real_zebras_are_told_apart_with_no_training(cli, real_data, tmp_path):
     cli("enroll", tmp_path / "c.db", tmp_path / "known.csv")
     cli("identify", tmp_path / "c.db", tmp_path / "asked.csv", "--out", tmp_path)
     assert best(tmp_path)["identity"].tolist() == asked["identity"].tolist()
+
+
+def test_a_query_is_embedded_only_when_a_clue_reads_its_embedding(quick, animals, monkeypatch):
+    monkeypatch.setattr(type(quick._embedder(animals.known)), "pretrained", True)
+    blobs = {"describers": {"b": "sift"}, "clues": {"b": {"use": "votes", "describer": "b"}}}
+    catalog = Catalog(quick.file, recipe=blobs, locator="none")
+    catalog.enroll(animals.known)
+    asked = set(catalog.identify(animals.rest, error_rate=0.01)["photo"])
+    with open_store(catalog.file) as store:
+        assert set(store.unembedded(named=False)) == asked
+    found = catalog.identify(animals.rest, matcher="none", error_rate=0.01)
+    with open_store(catalog.file) as store:
+        own = store.embeddings([found["photo"][0]])[0]
+        others = store.embeddings(store.photos_of(found["identity"][0]))
+    assert found["look"][0] == pytest.approx((others @ own).max(), abs=1e-3)

@@ -33,7 +33,7 @@ class Votes:
         *,
         describer: str,
         shortlist: PositiveInt = 20,
-        neighbours: Annotated[int, Field(ge=2)] = 8,
+        neighbours: Annotated[int, Field(ge=2)] = 16,
         width: Annotated[int, Field(ge=4, multiple_of=2)] = 48,
         read: PositiveInt = 448,
         place: NonNegativeFloat = 0,

@@ -91,7 +91,6 @@ class Catalog:
             )
         with self._taking_in(plan, embedder, dataset, correcting=True) as (searching, taken):
             done = enrolment.enroll(searching.store, taken.sightings, f"enroll {photos}")
-            self._embed_changed(searching.store)
             searching.prepare()
         return done
 
@@ -339,7 +338,6 @@ class Catalog:
         out.check([self.file, *dataset.input_files()])
         with self._taking_in(plan, embedder, dataset, correcting=False) as (searching, taken):
             asked = enrolment.keep_query_details(searching.store, taken.sightings)
-            self._embed_changed(searching.store)
             yield searching, taken._replace(sightings=asked)
 
     @contextmanager
@@ -363,16 +361,7 @@ class Catalog:
             with store.transaction():
                 store.keep_setting("encounters", store.setting("encounters", {}) | self._rule)
                 store.reindex()
-        self._embed_changed(store)
-        return Searching(store, plan)
-
-    def _embed_changed(self, store: Store) -> None:
-        """A new box or mask, or its undo, leaves a picture without an embedding."""
-        from frame_wildlife.catalog.embedders import embed_kept
-
-        if photos := store.unembedded():
-            embedder = self._embedder(self.file)
-            store.keep_embeddings(embedder.stamp, embed_kept(store, embedder, photos))
+        return Searching(store, plan, lambda: self._embedder(self.file))
 
     def _require_names(self) -> None:
         if not self.census().photos:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,9 +68,8 @@ class SavedModel(NamedTuple):
 class Pretrained(nn.Module):
     def __init__(self, card: Mapping, plugins: frame.Plugins, restoring: bool) -> None:
         super().__init__()
-        self.size = card["size"]
         self.backbone = frame.Registry(plugins).build(
-            "backbone", card["backbone"], channels=3, size=(self.size,) * 2, restoring=restoring
+            "backbone", card["backbone"], channels=3, size=(card["size"],) * 2, restoring=restoring
         )
 
     def forward(self, batch: frame.Batch) -> dict[str, Tensor]:
@@ -77,18 +77,22 @@ class Pretrained(nn.Module):
 
 
 class Embedder:
-    """Opens photos as its model wants them, and embeds them. Get one from `load_embedder`."""
+    """Opens photos as its model wants them, and embeds them. Get one from `load_embedder`.
 
-    def __init__(
-        self, saved: SavedModel, source: "frame.Run | Pretrained", plugins: frame.Plugins
-    ) -> None:
-        self.stamp, self.files, self.source, self.plugins = (
-            saved.stamp,
-            saved.files,
-            source,
-            plugins,
-        )
-        self.pretrained = isinstance(source, Pretrained)
+    Without a `run`, the model is a pretrained backbone.
+    """
+
+    def __init__(self, saved: SavedModel, run: frame.Run | None, plugins: frame.Plugins) -> None:
+        self.stamp, self.files, self.run, self.plugins = saved.stamp, saved.files, run, plugins
+        self.pretrained = run is None
+
+    @cached_property
+    def model(self) -> nn.Module:
+        if self.run:
+            return self.run.fast_model
+        model = Pretrained(json.loads(self.files[BACKBONE_CARD]), self.plugins, restoring=True)
+        model.load_state_dict(safetensors.torch.load(self.files[WEIGHTS]))
+        return frame.accelerated(model)
 
     def open(self, path: str | Path, overrides: frame.Overrides = ()) -> Photos:
         keys = frame.override_keys(overrides)
@@ -98,21 +102,20 @@ class Embedder:
                     f"'{key}': expected data.KEY=VALUE, an option for reading the photos other"
                     " than their path and size"
                 )
-        if isinstance(self.source, Pretrained):
-            dataset = frame.open_data(
-                path, overrides, task="reid", plugins=self.plugins, size=self.source.size
-            )
+        if self.run is None:
+            size = json.loads(self.files[BACKBONE_CARD])["size"]
+            dataset = frame.open_data(path, overrides, task="reid", plugins=self.plugins, size=size)
             for problem in dataset.problems:
                 frame.note(f"{'Skipped' if problem.skipped else 'Kept'} {problem}")
         else:
             # The names of the training table's columns would misread any other table.
-            if self.source.recipe["data"].get("columns") and "data.columns" not in keys:
+            if self.run.recipe["data"].get("columns") and "data.columns" not in keys:
                 overrides = (
                     {"data.columns": None, **overrides}
                     if isinstance(overrides, Mapping)
                     else ["data.columns=null", *overrides]
                 )
-            dataset = self.source.open(path, overrides)
+            dataset = self.run.open(path, overrides)
         if not isinstance(dataset, Photos):
             raise frame.FrameError(
                 f"{self.stamp.description} does not read photos of individuals; give --model a"
@@ -120,13 +123,9 @@ class Embedder:
             )
         return dataset
 
-    def embed(
-        self, dataset: frame.Dataset, rows: Sequence[int] | None = None
-    ) -> Iterator[dict[int, np.ndarray]]:
+    def embed(self, dataset: frame.Dataset, rows: Sequence[int]) -> Iterator[dict[int, np.ndarray]]:
         """Unit vectors by row, a batch at a time. The engine names the rows it cannot read."""
-        source = self.source
-        model = frame.accelerated(source) if isinstance(source, Pretrained) else source.fast_model
-        for outputs, batch in frame.infer(model, dataset, rows):
+        for outputs, batch in frame.infer(self.model, dataset, rows) if rows else ():
             if "embedding" not in outputs or not outputs["embedding"].isfinite().all():
                 raise frame.FrameError(
                     f"{self.stamp.description} gives no finite 'embedding'; choose another --model"
@@ -137,7 +136,7 @@ class Embedder:
     def embed_pictures(self, jpegs: Sequence[bytes]) -> list[np.ndarray]:
         """Of pictures that each show one animal."""
         vectors: dict[int, np.ndarray] = {}
-        locates = isinstance(self.source, frame.Run) and self.source.recipe["data"].get("locator")
+        locates = self.run and self.run.recipe["data"].get("locator")
         with TemporaryDirectory(prefix="frame-photos-") as folder:
             for at, jpeg in enumerate(jpegs):
                 Path(folder, f"{at}.jpg").write_bytes(jpeg)
@@ -169,7 +168,7 @@ def change_model(store: Store, saved: SavedModel, plugins: frame.Plugins) -> int
     photos = list(store.identities())
     if (own := store.model()) and own.fingerprint == saved.stamp.fingerprint:
         with suppress(frame.FrameError):  # Damaged embeddings are made again.
-            store.embeddings(photos)
+            store.embeddings(sorted(set(photos) - set(store.unembedded(named=False))))
             return 0
     with load_embedder(saved, plugins) as embedder:
         store.set_model(saved.stamp, saved.files, embed_kept(store, embedder, photos))
@@ -179,9 +178,7 @@ def change_model(store: Store, saved: SavedModel, plugins: frame.Plugins) -> int
 @contextmanager
 def load_embedder(saved: SavedModel, plugins: frame.Plugins) -> Iterator[Embedder]:
     if BACKBONE_CARD in saved.files:
-        model = Pretrained(json.loads(saved.files[BACKBONE_CARD]), plugins, restoring=True)
-        model.load_state_dict(safetensors.torch.load(saved.files[WEIGHTS]))
-        yield Embedder(saved, model, plugins)
+        yield Embedder(saved, None, plugins)
         return
     with TemporaryDirectory(prefix="frame-model-") as folder:
         for name in RUN_FILES:

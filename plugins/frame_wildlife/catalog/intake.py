@@ -46,6 +46,8 @@ def take_in(
     fresh = sorted(row for photo, row in firsts.items() if photo in wanted or listed[row].reframed)
     empty: set[str] = set()
     cropped = _cropped([each.pixels for each in listed.values()], store)
+    # Many searches never read the pretrained model's embeddings, so a query's wait until one does.
+    embedding = correcting or not embedder.pretrained
     changes: dict[str, dict] = {}
     with frame.track(label="Looking", total=len(fresh)) as bar:
         for start in range(0, len(fresh), AT_ONCE):
@@ -55,7 +57,7 @@ def take_in(
                 if change := entries and _as_stored(store, older, batch[row], entries[0]):
                     changes[batch[row].sighting.photo] = change
                     del found[row]
-            empty |= _add(store, embedder, dataset, batch, found, cropped)
+            empty |= _add(store, embedder, dataset, batch, found, cropped, embedding)
             bar.update(len(batch))
 
     held = store.identities()
@@ -132,27 +134,31 @@ def _add(
     listed: Mapping[int, Listed],
     found: dict[int, list[Entry]],
     cropped: bool,
+    embedding: bool,
 ) -> set[str]:
     """Keep the animals of these rows, and tell which photos have none."""
     batch = {row: listed[row].sighting for row in found}
     whole = [row for row, entries in found.items() if entries and entries[0].part is None]
-    vectors = {(row, 0): v for some in embedder.embed(dataset, whole) for row, v in some.items()}
+    doubtful = [row for row in whole if found[row][0].confidence <= 0 and not batch[row].identity]
+    embedded = embedder.embed(dataset, whole if embedding else doubtful)
+    vectors = {(row, 0): vector for some in embedded for row, vector in some.items()}
     cut = [(r, at) for r in found for at, each in enumerate(found[r]) if each.part is not None]
-    jpegs = [found[row][at].picture for row, at in cut]
-    vectors |= dict(zip(cut, embedder.embed_pictures(jpegs), strict=True))
+    if embedding:
+        jpegs = [found[row][at].picture for row, at in cut]
+        vectors |= dict(zip(cut, embedder.embed_pictures(jpegs), strict=True))
 
     for row in _empty(
-        store, embedder, {r: (found[r][0], vectors[r, 0]) for r in whole}, batch, cropped
+        store, embedder, {r: (found[r][0], vectors[r, 0]) for r in doubtful}, cropped
     ):
         found[row] = []
     with store.transaction():
-        for (row, at), vector in sorted(vectors.items()):
-            for entry in found[row][at : at + 1]:
+        for row, entries in found.items():
+            for at, entry in enumerate(entries):
                 sighting = batch[row]
-                if len(found[row]) > 1:
+                if len(entries) > 1:
                     sighting = _beside(sighting, f"{sighting.photo}-{at + 1}") if at else sighting
                     sighting = sighting._replace(details=sighting.details | {"bbox": _box(entry)})
-                store.add(embedder.stamp, [(sighting, entry.picture, vector)])
+                store.add(embedder.stamp, [(sighting, entry.picture, vectors.get((row, at)))])
                 if listed[row].stored is None:
                     store.keep_origin(sighting.photo, listed[row].pixels, listed[row].framing)
                 store.keep_mask(sighting.photo, entry.mask)
@@ -168,13 +174,12 @@ def _cropped(pixels: Sequence[str], store: Store) -> bool:
 def _empty(
     store: Store,
     embedder: Embedder,
-    whole: Mapping[int, tuple[Entry, np.ndarray]],
-    batch: Mapping[int, Sighting],
+    doubtful: Mapping[int, tuple[Entry, np.ndarray]],
     cropped: bool,
 ) -> list[int]:
-    """Of the photos in which nothing stands out, those that show no animal. A named one does."""
-    doubtful = [row for row in whole if whole[row][0].confidence <= 0 and not batch[row].identity]
+    """Of the unnamed photos in which nothing stands out, those that show no animal."""
     named = [photo for photo, name in store.identities().items() if name] if doubtful else []
+    named = [photo for photo in named if store.is_embedded(photo)]
     known = store.embeddings(named)
 
     def shows_one(entry: Entry, vector: np.ndarray) -> bool:
@@ -186,7 +191,7 @@ def _empty(
         like_a_crop = any(np.mean(store.on_animal(photo)) > 0.97 for photo in nearest)
         return entry.confidence != UNSEEN or cropped or like_a_crop
 
-    return [row for row in doubtful if not shows_one(*whole[row])]
+    return [row for row in doubtful if not shows_one(*doubtful[row])]
 
 
 def _entries(dataset: Photos, row: int, locator: Locator, listed: Listed) -> list[Entry]:

@@ -1,12 +1,13 @@
 """A catalogue as the search reads it, by the recipe that the catalogue keeps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 import frame
+from frame_wildlife.catalog.embedders import Embedder, embed_kept
 from frame_wildlife.catalog.intake import mask_kept
 from frame_wildlife.catalog.store import DamagedPicture, Store
 from frame_wildlife.photos.sightings import Sighting
@@ -17,6 +18,8 @@ from frame_wildlife.search.gather import Search
 from frame_wildlife.search.identify import Identifier
 from frame_wildlife.search.recipe import read_identification, shortened
 from frame_wildlife.search.shelves import Picture
+
+EMBEDDED_AT_ONCE = 256
 
 
 class Plan:
@@ -54,8 +57,13 @@ class Plan:
 class StoreShelf:
     """`vectors` stand in for the stored embeddings, and then the catalogue is left as it is."""
 
-    def __init__(self, store: Store, vectors: Mapping[str, np.ndarray] | None = None) -> None:
-        self.store, self.vectors = store, vectors
+    def __init__(
+        self,
+        store: Store,
+        embedder: Callable[[], Embedder],
+        vectors: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
+        self.store, self.embedder, self.vectors = store, embedder, vectors
         self._damaged: set[str] = set()
         self._unsaved: dict[tuple[str, str], bytes] = {}
 
@@ -71,7 +79,15 @@ class StoreShelf:
     def embeddings(self, keys: Sequence[str]) -> np.ndarray:
         if self.vectors:
             return np.array([self.vectors[key] for key in keys])
+        if not all(map(self.store.is_embedded, keys)):
+            lacking = set(self.store.unembedded(named=False))  # The clue will read the rest too.
+            self.embed(sorted(lacking - self.store.wanted(lacking - set(keys))))
         return self.store.embeddings(keys)
+
+    def embed(self, keys: Sequence[str]) -> None:
+        for start in range(0, len(keys), EMBEDDED_AT_ONCE):
+            embedder, some = self.embedder(), keys[start : start + EMBEDDED_AT_ONCE]
+            self.store.keep_embeddings(embedder.stamp, embed_kept(self.store, embedder, some))
 
     def load(self, kind: str, key: str) -> bytes | None:
         return self._unsaved.get((kind, key)) or self.store.features(kind, key)
@@ -89,8 +105,8 @@ class StoreShelf:
 class Searching:
     """The catalogue keeps the plan's recipe from now on, and describes only what it lacks."""
 
-    def __init__(self, store: Store, plan: Plan) -> None:
-        self.store, self.plan = store, plan
+    def __init__(self, store: Store, plan: Plan, embedder: Callable[[], Embedder]) -> None:
+        self.store, self.plan, self.embedder = store, plan, embedder
         old = store.setting("recipe")
         if old and _locator_of(old) != _locator_of(plan.recipe) and store.identities():
             frame.note(
@@ -101,7 +117,8 @@ class Searching:
             mask_kept(store, plan.locator)
 
     def identifier(self, vectors: Mapping[str, np.ndarray] | None = None) -> Identifier:
-        album = Album(StoreShelf(self.store, vectors), self.plan.describers)
+        StoreShelf(self.store, self.embedder).embed(self.store.unembedded(named=True))
+        album = Album(StoreShelf(self.store, self.embedder, vectors), self.plan.describers)
         named, rule = self.store.sightings(), self.store.encounter_rule()
         return Identifier(self.plan.clues, album, named, rule, self.plan.error_rate)
 
@@ -119,7 +136,7 @@ class Searching:
 
     def group(self, asked: Sequence[Sighting], named: Identifier | None = None) -> list[Answer]:
         """Whatever their names. With `named`, its clues are weighed as there."""
-        album = Album(StoreShelf(self.store), self.plan.describers)
+        album = Album(StoreShelf(self.store, self.embedder), self.plan.describers)
         search = named.search if named else Search(self.plan.clues, Gallery(album, []))
         weights, rule = named.fusion.weights if named else None, self.store.encounter_rule()
         answers = group.propose(search, _distinct(asked), rule, weights, self.plan.top)

@@ -205,8 +205,10 @@ class Store:
 
     # Photos
 
-    def add(self, stamp: ModelStamp, photos: Iterable[tuple[Sighting, bytes, np.ndarray]]) -> None:
-        """Keep photos, each with its JPEG and embedding, as yet without names.
+    def add(
+        self, stamp: ModelStamp, photos: Iterable[tuple[Sighting, bytes, np.ndarray | None]]
+    ) -> None:
+        """Keep photos, each with its JPEG and any embedding, as yet without names.
 
         One that is there already keeps its record, and has its picture mended.
         """
@@ -219,7 +221,7 @@ class Store:
                 self._db.execute(
                     "INSERT OR REPLACE INTO pictures VALUES (?, ?)", (each.photo, jpeg)
                 )
-                self.keep_embeddings(stamp, {each.photo: vector})
+                self.keep_embeddings(stamp, {} if vector is None else {each.photo: vector})
 
     def wanted(self, photos: Iterable[str]) -> set[str]:
         """Those that are absent, or whose picture is damaged."""
@@ -279,9 +281,15 @@ class Store:
         width = (self.value("SELECT length(vector) FROM embeddings") or 0) // 4
         return np.frombuffer(bytearray().join(stored), "<f4").reshape(len(photos), width)
 
-    def unembedded(self) -> list[str]:
-        """The photos whose picture has changed since it was embedded."""
-        return self.column("SELECT photo FROM photos EXCEPT SELECT photo FROM embeddings")
+    def is_embedded(self, photo: str) -> bool:
+        return bool(self.value("SELECT 1 FROM embeddings WHERE photo = ?", photo))
+
+    def unembedded(self, named: bool) -> list[str]:
+        """The `named` photos, or all, that have no embedding of their present picture."""
+        query = """
+            SELECT photo FROM photos WHERE identity IS NOT NULL OR NOT ?
+            EXCEPT SELECT photo FROM embeddings"""
+        return self.column(query, named)
 
     def keep_embeddings(self, stamp: ModelStamp, vectors: Mapping[str, np.ndarray]) -> None:
         with self.transaction():

@@ -22,8 +22,7 @@ STIFFNESS = 10
 """The pull towards equal weights counts as about so many queries."""
 FITTED_AMONG = 50
 LEAST_TRIALS = 15
-GOOD = 0.7
-"""Of the log likelihood that the best clue gains alone."""
+SPARED = 2
 STRONG, WORTH = 0.5, 2
 """A clue with less than this share of the greatest weight must add so much log likelihood."""
 
@@ -115,16 +114,10 @@ def useful(
     wrong = [found.only(individuals[found.photos] != own) for found, own in trials]
     fusion = Fusion.measured(wrong, [found for found, _ in trials])
     weights, loss = fusion.best_weights(trials, individuals, kept)
-    # Good clues stand in for each other in so few trials, so none that does well alone is dropped.
-    none = np.zeros(len(kept), bool)
-    blind = fusion.best_weights(trials, individuals, none)[1]
-    alone = np.array(
-        [
-            blind - fusion.best_weights(trials, individuals, kept & each)[1]
-            for each in np.diag(~none)
-        ]
-    )
-    for clue in np.argsort(alone)[: (alone < GOOD * alone.max()).sum()].tolist():
+    # Good clues stand in for each other in so few trials, so the best ones alone are never dropped.
+    singly = np.eye(len(kept), dtype=bool) & kept
+    alone = [fusion.best_weights(trials, individuals, each)[1] for each in singly]
+    for clue in np.argsort(alone)[: SPARED - 1 : -1].tolist():
         others = kept & (np.arange(len(kept)) != clue)
         # A clue that scores others' proposals needs them, and above all those of its own describer.
         served = others & ~proposing & (describers == (describers[clue] or "")) & proposing[clue]
