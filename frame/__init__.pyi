@@ -1,3 +1,4 @@
+from .config.budget import seconds_in as seconds_in
 from .config.forms import read_recipe as read_recipe
 from .config.layers import Overrides as Overrides
 from .config.layers import override_keys as override_keys

@@ -39,6 +39,9 @@ def run(
     out: Annotated[Path | None, typer.Option(help="The run folder; else one under runs/.")] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
     nproc: Annotated[int, typer.Option(min=1, help="Processes to train with.")] = 1,
+    budget: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Fit the epochs into a time, such as 1h.")
+    ] = None,
     plugins: Plugins = None,
 ) -> None:
     """Train a recipe and score it."""
@@ -54,6 +57,7 @@ def run(
         out=out,
         resume=resume,
         nproc=nproc,
+        budget=budget,
         plugins=plugins or (),
     )
     if os.environ.get("RANK", "0") == "0" and "FRAME_WORKER" not in os.environ:

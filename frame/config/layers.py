@@ -112,6 +112,16 @@ def data_options(options: Mapping[str, Any], overrides: Overrides) -> Section:
     return merged["data"]
 
 
+def with_budget(overrides: Overrides, time: str | None) -> Overrides:
+    """`--budget`, as overrides. It also makes a saved recipe choose its epochs afresh."""
+    if time is None:
+        return overrides
+    if isinstance(overrides, Mapping):
+        return {**overrides, "budget.time": time, "budget.asked_epochs": None}
+    given = [overrides] if isinstance(overrides, str) else overrides
+    return [*given, f"budget.time={json.dumps(time)}", "budget.asked_epochs=null"]
+
+
 def override_keys(overrides: Overrides) -> list[str]:
     """The dotted key of each value that the overrides set."""
     return [key for layer in _override_layers(overrides) for key, _ in leaves(layer)]

@@ -17,6 +17,7 @@ from pydantic import (
     ValidationInfo,
 )
 
+from frame.config.budget import Budget
 from frame.config.forms import form_of, read_form
 from frame.config.layers import Overrides, RecipeSource, compose, error_at, origin_of
 from frame.config.opening import choose_dataset, open_dataset
@@ -114,6 +115,7 @@ class Recipe(Options):
     name: str
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     init: Path | None = None
+    budget: Budget | None = None
     sized_for: dict[str, str | int | float | None] | None = None
     data: Factory[Dataset]
     augment: dict[str, Factory[contracts.Augmentation]] = Field(default_factory=dict)
@@ -138,6 +140,15 @@ class Recipe(Options):
             name: self.train.model_copy(update={k: v for k, v in stage if v is not None})
             for name, stage in (self.stages or {"train": Stage()}).items()
         }
+
+    def lasting(self, epochs: Mapping[str, int]) -> "Recipe":
+        """With these epochs for each stage, as its budget allows."""
+        assert self.budget is not None
+        asked = {name: each.epochs for name, each in self.plan().items()}
+        stages = {n: s.model_copy(update={"epochs": epochs[n]}) for n, s in self.stages.items()}
+        train = self.train.model_copy(update={} if stages else {"epochs": epochs["train"]})
+        budget = Budget(time=self.budget.time, asked_epochs=asked)
+        return self.model_copy(update={"budget": budget, "stages": stages, "train": train})
 
     def chosen(self) -> list[str]:
         """As KEY=VALUE, what `sizing` has set and nothing later has changed."""

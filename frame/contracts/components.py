@@ -257,6 +257,9 @@ class Event:
 
 @contract("observer")
 class Observer(Protocol):
-    """Watches a run, in its first process, and changes nothing. Its failure stops no run."""
+    """Watches a run, in its first process, and changes nothing. Its failure stops no run.
+
+    One that scores every held-out split once more has `rescores = True`, for a run's budget.
+    """
 
     def __call__(self, event: Event) -> None: ...

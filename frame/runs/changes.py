@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from frame.config.budget import as_asked
 from frame.config.schema import load_recipe
 from frame.contracts.dataset import Dataset
 from frame.contracts.errors import FrameError
@@ -23,6 +24,8 @@ _FREE_KEYS = re.compile(
 
 def recipe_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """A line for each difference between two resolved recipes that would change what is learnt."""
+    if "budget" in new and "asked_epochs" not in new["budget"]:
+        old, new = _with_stage_epochs(as_asked(old)), _with_stage_epochs(new)
     return [
         f"{key}: was {was}, is now {now}"
         for key, was, now in _differences(old, new, "")
@@ -93,6 +96,12 @@ def contents_of(dataset: Dataset) -> str | None:
         except OSError as error:
             raise FrameError(f"cannot read {error.filename}: {error.strerror}") from error
     return vars(dataset)["_contents"]
+
+
+def _with_stage_epochs(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """A budget writes out the epochs that a stage takes from `train`."""
+    inherited = {"epochs": recipe["train"]["epochs"]}
+    return {**recipe, "stages": {name: inherited | own for name, own in recipe["stages"].items()}}
 
 
 def _differences(old: Any, new: Any, key: str) -> Iterator[tuple[str, Any, Any]]:

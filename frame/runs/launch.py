@@ -1,12 +1,14 @@
 """A run from start to end."""
 
+import time
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from frame.config.layers import Overrides, RecipeSource
+from frame.config.budget import seconds_in
+from frame.config.layers import Overrides, RecipeSource, with_budget
 from frame.config.opening import tell_problems
 from frame.config.schema import Recipe, load_recipe, load_sized
 from frame.contracts.components import Evaluator, Event
@@ -29,6 +31,7 @@ from frame.runs.trained import NOTHING_SCORED, Run
 from frame.training import distributed, hardware
 from frame.training.assemble import Assembly, assemble
 from frame.training.loop import Trainer
+from frame.training.pace import epochs_within
 from frame.training.stage import StageRunner
 
 
@@ -41,14 +44,16 @@ def run(
     out: str | Path | None = None,
     resume: bool = False,
     nproc: int = 1,
+    budget: str | None = None,
     plugins: Plugins = (),
 ) -> Run:
     """Train and score a recipe, as `frame run` does. It is a name, a file or a dict.
 
-    `overrides` is a list of "key=value", or a map from dotted keys to values.
+    `overrides` is a list of "key=value", or a map from dotted keys to values. A `budget` such as
+    "1h" sets the epochs so that the run takes that long.
     """
-    registry = Registry(plugins)
-    asked = (registry, recipe, overrides, profile, data)
+    registry, started = Registry(plugins), time.monotonic()
+    asked = (registry, recipe, with_budget(overrides, budget), profile, data)
     settings, traits = load_recipe(*asked), None
     folder = files.choose(settings.name, out, resume)
     if names.is_run_folder(folder):
@@ -67,6 +72,8 @@ def run(
         settings, dataset = load_sized(*asked, traits)
         _tell_of_data(settings, dataset)
         parts = assemble(settings, registry, dataset, device, names.is_run_folder(folder))
+        if settings.budget and settings.budget.asked_epochs is None:
+            parts = _within_budget(parts, seconds_in(settings.budget.time), started, folder)
         if settings.init and not any(
             (folder / n).exists() for n in (names.CHECKPOINT, names.METRICS)
         ):
@@ -95,6 +102,18 @@ def _tell_of_data(recipe: Recipe, dataset: Dataset) -> None:
     if recipe.sized_for:
         traits = ", ".join(f"{name} {value}" for name, value in recipe.sized_for.items())
         note(f"Sized for {traits}: {', '.join(recipe.chosen()) or 'no key changes'}.")
+
+
+def _within_budget(parts: Assembly, seconds: float, started: float, folder: Path) -> Assembly:
+    """A run that has begun keeps the epochs that it chose."""
+    recipe = parts.recipe
+    if (folder / names.RECIPE).exists():
+        saved = files.read_recipe(folder)
+        epochs = {n: saved["stages"].get(n, saved["train"])["epochs"] for n in recipe.plan()}
+    else:
+        epochs = epochs_within(parts, seconds, started)
+    with keeping_notes(quietly=True):  # Its notes have been said, and its settings judged.
+        return assemble(recipe.lasting(epochs), parts.registry, parts.dataset, parts.device, True)
 
 
 def _try_stages(parts: Assembly) -> None:

@@ -21,6 +21,7 @@ from frame_plugins import (
     models,
     observers,
     optimizers,
+    protocols,
     samplers,
     selectors,
     steps,
@@ -36,6 +37,7 @@ CHECKS = {
     "locator": "frame_wildlife.authoring.checks:check_locator",
     "describer": "frame_wildlife.authoring.search_checks:check_describer",
     "clue": "frame_wildlife.authoring.search_checks:check_clue",
+    "protocol": "frame_wildlife.authoring.search_checks:check_protocol",
 }
 
 
@@ -61,6 +63,7 @@ frame_matchers = _hook(matchers.MATCHERS)
 frame_locators = _hook(locators.LOCATORS)
 frame_describers = _hook(describers.DESCRIBERS)
 frame_clues = _hook(clues.CLUES)
+frame_protocols = _hook(protocols.PROTOCOLS)
 frame_heads = _hook(heads.HEADS)
 frame_observers = _hook(observers.OBSERVERS)
 frame_commands = _hook(commands.COMMANDS)

@@ -203,7 +203,7 @@ def test_sealid(photos, text, read):
     assert read("sealid", "identity", "split", purpose="train") == [["4", "train"], ["9", "test"]]
 
 
-def test_atrw_scores_the_tigers_seen_by_several_cameras(photos, text, read):
+def test_atrw_keeps_each_test_photos_clip_frame_and_cameras(photos, text, read):
     photos(
         "atrw_reid_train/train/003597.jpg",
         "atrw_reid_test/test/000004.jpg",
@@ -211,11 +211,16 @@ def test_atrw_scores_the_tigers_seen_by_several_cameras(photos, text, read):
     )
     text("atrw_anno_reid_train/reid_list_train.csv", "250,003597.jpg")
     answers = [
-        {"imgid": n, "entityid": n + 1, "query": query, "frame": [1, 2]}
+        {"imgid": n, "entityid": n + 1, "query": query, "frame": [1, 2, 10 * n]}
         for n, query in ((4, "multi"), (5, "sing"))
     ]
     text("eval_script/annotations/gt_test_plain.json", json.dumps(answers))
-    assert read("atrw", "identity", "split", purpose="train") == [["250", "train"], ["5", "test"]]
+    assert read("atrw", "identity", "split", "clip", "frame", "cameras", purpose="train") == [
+        ["250", "train", "", "", ""],
+        ["5", "test", "v1_2", "40", "cross"],
+        ["6", "test", "v1_2", "50", "single"],
+    ]
+    assert read.data.protocol == "atrw"
 
 
 def test_pigeons(photos, text, read):

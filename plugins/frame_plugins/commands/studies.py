@@ -36,6 +36,9 @@ def sweep(
         str | None, typer.Option(metavar="K/N", help="Train only the Kth of N shares, from 1.")
     ] = None,
     nproc: Annotated[int, typer.Option(min=1, help="Processes to train each run with.")] = 1,
+    budget: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Fit each run into a time, such as 1h.")
+    ] = None,
     plugins: Plugins = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -46,7 +49,7 @@ def sweep(
         raise frame.FrameError("give --out a folder for the runs and tables, or add --check")
     profile = ",".join(profiles or ()) or None
     work = Sweep(
-        study, overrides or [], data, profile, seeds or [], only or [], shard, plugins or []
+        study, overrides or [], data, profile, seeds or [], only or [], shard, plugins or [], budget
     )
     if check or out is None:
         for trial, finished in work.check(out).items():

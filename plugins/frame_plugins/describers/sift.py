@@ -43,7 +43,7 @@ class Sift:
         )
         views = [self._found(small, inside, *each) for each in self._views()]
         points, histograms = map(np.concatenate, zip(*views, strict=True))
-        points = (points + [0.5, 0.5, 0, 0]) / [scale, scale, 1, scale] - [0.5, 0.5, 0, 0]
+        points[:, :2], points[:, 3] = (points[:, :2] + 0.5) / scale - 0.5, points[:, 3] / scale
         pattern = halved(body.evened(blur(lightness, 1.5) - blur(lightness, 8)))
         return Marks(points, (15.9 * np.sqrt(histograms)).round().astype(np.uint8), pattern)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from frame_wildlife.reports import Breakdown
+from frame_wildlife.search import METRICS, scores_of
 
-METRICS = ("mAP", "rank1", "rank5", "mINP")
 ANSWERS = 5
 
 
@@ -23,12 +23,6 @@ class Query(NamedTuple):
     """[N]"""
     right: np.ndarray
     """[N]: whether each shows the same individual."""
-
-
-def scores_of(ranks: np.ndarray) -> tuple[float, ...]:
-    """The `METRICS` of one query, from its matches' ranks in order, counted from 1."""
-    precision = np.arange(1, len(ranks) + 1) / ranks
-    return precision.mean(), float(ranks[0] <= 1), float(ranks[0] <= 5), precision[-1]
 
 
 def break_down(queries: Iterable[Query]) -> Breakdown:

@@ -1,6 +1,7 @@
 """Scoring re-identification."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -13,25 +14,29 @@ from torch import Tensor
 
 from frame import Batch, Factory, FrameError, Registry, note
 from frame_plugins.evaluators.pooling import pooled
-from frame_plugins.evaluators.queries import METRICS, Query, break_down, scores_of
-from frame_plugins.evaluators.reranking import Reranking, Similarities, reranked
+from frame_plugins.evaluators.queries import Query, break_down
+from frame_plugins.evaluators.reranking import Reranking, reranked
 from frame_wildlife.nn import Matcher
 from frame_wildlife.photos import SIDE_COLUMNS, Sighting
 from frame_wildlife.reports import Breakdown
-from frame_wildlife.search import Clues, similarities_by
+from frame_wildlife.search import Clues, Ranking, ScoringProtocol, near_copies, similarities_by
 
 CHUNK_VALUES = 2**24  # Similarities held at once: 64 MB, however many photos there are.
 PICTURE_SIDE = 768
-ACROSS = "across_encounters_"
+GLANCED_AT = 96
 LARGE_DROP = 0.1
+
+Easy = Callable[[int, np.ndarray], np.ndarray]
 
 
 class Retrieval:
     """mAP, CMC and mINP, where each labelled photo queries all the others by cosine similarity.
 
     Where the data's split names queries and a gallery or database, only those queries are asked,
-    and only that gallery is searched. Where it has encounters, the scores that begin
-    `across_encounters_` count no match from the query's own, which shares its background.
+    and only that gallery is searched. Where it has the column `encounter` or `clip`, the scores
+    that begin `across_encounters_` or `across_clips_` count no match from the query's own, which
+    shares its background. With neither, `across_bursts_` does so for any near copies, such as video
+    frames. A `protocol` adds a benchmark's own scores, and a data set's reader may name one.
 
     `exclude_same` leaves out a query's matches from the same encounter, date or camera. A query
     with no match is skipped and counted. A tie counts against the match.
@@ -53,6 +58,7 @@ class Retrieval:
         registry: Registry | None = None,
         *,
         exclude_same: Literal["encounter", "date", "camera"] | None = None,
+        protocol: Factory[ScoringProtocol] | None = None,
         search: Clues | None = None,
         fit_clues: bool = False,
         marks: bool = False,
@@ -61,13 +67,13 @@ class Retrieval:
         pool_encounters: bool = False,
         rerank: Reranking | None = None,
     ) -> None:
-        self.dataset, self.parts = dataset, None
+        self.dataset, self.parts, registry = dataset, None, registry or Registry()
         if search and marks:
             raise FrameError("evaluator.marks is short for a `search`; set evaluator.marks=false")
         if key := "search" if search else "matcher" if matcher else "marks" if marks else "":
             if not hasattr(dataset, "photo"):
                 raise FrameError(f"evaluator.{key} needs photo files; set evaluator.{key}=null")
-            self.parts = Clues.of(search, marks, matcher, shortlist, registry or Registry())
+            self.parts = Clues.of(search, marks, matcher, shortlist, registry)
         elif fit_clues:
             raise FrameError("evaluator.fit_clues: there are none; set evaluator.marks=true")
         self.fit_clues, self.pool_encounters, self.rerank = fit_clues, pool_encounters, rerank
@@ -75,8 +81,11 @@ class Retrieval:
         self.table = pd.DataFrame() if table is None else table
         if exclude_same is not None and exclude_same not in self.table:
             raise FrameError(f"evaluator.exclude_same: the data has no column '{exclude_same}'")
+        self.protocol = protocol and protocol(table=self.table, registry=registry)
+        if not protocol and (official := getattr(dataset, "protocol", None)):
+            self.protocol = registry.build("protocol", official, table=self.table)
         self.seen: list[tuple[Tensor, Tensor, Tensor]] = []
-        self._ranked: tuple[Similarities, np.ndarray, np.ndarray] | None = None
+        self._ranked: Ranking | None = None
 
     def update(self, outputs: dict[str, Tensor], batch: Batch) -> None:
         known = batch["label"] >= 0
@@ -90,93 +99,90 @@ class Retrieval:
         embedding, label, row = (torch.cat(each) for each in zip(*self.seen, strict=True))
         if not embedding.isfinite().all():
             raise FrameError("the model's embeddings are not finite; train with a lower rate")
-        rows, labels = row.numpy(), label.numpy()
-        groups, roles = self._groups(self.exclude_same, rows), self._roles(rows)
-        rankings = self._rankings(embedding, row, labels)
-        self._ranked = rankings[""], rows, labels
+        plain = self._by_cosine(embedding, label.numpy(), row.numpy())
+        rankings = self._rankings(plain, embedding)
+        self._ranked = final = rankings[""]
+        easy = _within(final.groups(self.exclude_same or ""))
         scores: dict[str, float] = {}
         for prefix, ranking in rankings.items():
-            ranks = list(match_ranks(ranking(), labels, groups, roles))
-            scores |= _scores(prefix, ranks)
-        asked = len(rows) if roles is None else (roles != "gallery").sum()
-        if skipped := asked - len(ranks):
-            note(f"Skipped {skipped} of {asked} queries in '{self.split}', which have no match.")
-        encounters = self._groups("encounter", rows)
-        if scores and encounters is not None and self.exclude_same != "encounter":
-            scores |= _scores(ACROSS, list(match_ranks(rankings[""](), labels, encounters, roles)))
-            self._warn_of_backgrounds(scores)
-        return scores
+            scores |= ranking.scores(prefix, easy)
+        if skipped := sum(not len(own) for own in _matches(final, easy)):
+            note(
+                f"Skipped {skipped} of {final.asked.sum()} queries in '{self.split}', which have no"
+                " match."
+            )
+        for kind, groups in self._taken_together(final) if scores else ():
+            scores |= final.scores(f"across_{kind}s_", _within(groups))
+            self._warn_of_backgrounds(scores, kind)
+        return scores | (self.protocol.score(final) if self.protocol else {})
 
     def breakdown(self) -> Breakdown:
         """How each query fared in the final ranking of the last `compute`."""
-        return break_down(self._queries(*self._ranked) if self._ranked else iter(()))
+        return break_down(self._queries(self._ranked) if self._ranked else iter(()))
 
-    def _queries(
-        self, ranking: Similarities, rows: np.ndarray, labels: np.ndarray
-    ) -> Iterator[Query]:
-        groups, roles = self._groups(self.exclude_same, rows), self._roles(rows)
-        roles = np.full(len(rows), "") if roles is None else roles
-        searched = roles != "query"
-        for query, similarity in enumerate(ranking()):
-            if roles[query] == "gallery":
-                continue
-            right, allowed = labels == labels[query], searched.copy()
-            allowed[query] = False
-            if groups is not None and groups[query] >= 0:
-                allowed &= ~(right & (groups == groups[query]))
-            yield Query(int(rows[query]), rows[allowed], similarity[allowed], right[allowed])
+    def _by_cosine(self, embedding: Tensor, labels: np.ndarray, rows: np.ndarray) -> Ranking:
+        """Its table is indexed by the dataset's rows."""
+        table = self.table.reset_index(drop=True).reindex(rows)
+        roles = table.get("search_role", pd.Series("", rows)).to_numpy()
+        asked = roles != "gallery" if (roles == "query").any() else np.ones(len(rows), bool)
+        return Ranking(table, labels, partial(similarities, embedding), asked, roles != "query")
 
-    def _groups(self, column: str | None, rows: np.ndarray) -> np.ndarray | None:
-        """A number for each row's value, or -1. None if no row has one."""
-        if column not in self.table:
-            return None
-        values = self.table[column].iloc[rows].fillna("").astype(str)
-        values = values.str[:10] if column == "date" else values  # The day, not the time.
-        return pd.factorize(values.mask(values == ""))[0] if (values != "").any() else None
+    def _queries(self, ranking: Ranking) -> Iterator[Query]:
+        rows, labels = ranking.table.index.to_numpy(), ranking.labels
+        matches = _matches(ranking, _within(ranking.groups(self.exclude_same or "")))
+        for query, similarity in enumerate(ranking.rows()):
+            if ranking.asked[query]:
+                right = labels == labels[query]
+                allowed = ranking.searched & ~right
+                allowed[next(matches)] = True
+                yield Query(int(rows[query]), rows[allowed], similarity[allowed], right[allowed])
 
-    def _roles(self, rows: np.ndarray) -> np.ndarray | None:
-        if "search_role" not in self.table:
-            return None
-        roles = self.table["search_role"].to_numpy()[rows]
-        return roles if (roles == "query").any() else None
+    def _taken_together(self, ranking: Ranking) -> Iterator[tuple[str, np.ndarray]]:
+        """Each kind of group whose photos share a background, with a number for each photo."""
+        listed = {kind: ranking.groups(kind) for kind in ("encounter", "clip")}
+        for kind, groups in listed.items():
+            if groups is not None and kind != self.exclude_same:
+                yield kind, groups
+        if all(each is None for each in listed.values()) and hasattr(self.dataset, "photo"):
+            rows = ranking.table.index
+            copies = near_copies(lambda n: self.dataset.photo(rows[n], GLANCED_AT), ranking.labels)
+            if len(set(copies)) < len(copies):
+                yield "burst", copies
 
-    def _warn_of_backgrounds(self, scores: dict[str, float]) -> None:
-        if ACROSS + "rank1" not in scores:
+    def _warn_of_backgrounds(self, scores: dict[str, float], kind: str) -> None:
+        across = f"across_{kind}s_"
+        if across + "rank1" not in scores:
             note(
-                f"No animal in '{self.split}' is seen in two encounters, so its scores may measure"
+                f"No animal in '{self.split}' is seen in two {kind}s, so its scores may measure"
                 " the background alone."
             )
-        elif any(scores[name] - scores[ACROSS + name] > LARGE_DROP for name in ("rank1", "mAP")):
+        elif any(scores[name] - scores[across + name] > LARGE_DROP for name in ("rank1", "mAP")):
             note(
-                f"In '{self.split}', photos of one encounter flatter the scores, as they share a"
-                f" background and a pose: expect a new sighting to get {ACROSS}rank1 and"
-                f" {ACROSS}mAP, which are much lower."
+                f"In '{self.split}', photos of one {kind} flatter the scores, as they share a"
+                f" background and a pose: expect a new sighting to get {across}rank1 and"
+                f" {across}mAP, which are much lower."
             )
 
-    def _rankings(
-        self, embedding: Tensor, rows: Tensor, labels: np.ndarray
-    ) -> dict[str, Similarities]:
+    def _rankings(self, plain: Ranking, embedding: Tensor) -> dict[str, Ranking]:
         """By the prefix of their scores, the final one first."""
-        final: Similarities = partial(similarities, embedding)
-        earlier, name = {}, "embedding_"
-        encounters = self._groups("encounter", rows.numpy())
-        if self.parts and len(rows):
+        final, rows, labels = plain.rows, plain.table.index.tolist(), plain.labels
+        earlier, name, encounters = {}, "embedding_", plain.groups("encounter")
+        if self.parts and rows:
             earlier[name], name = final, "matched_"
-            roles, numbers = self._roles(rows.numpy()), rows.tolist()
             final = similarities_by(
                 self.parts,
-                self._sightings(numbers, labels),
-                lambda number: self._picture(numbers[number]),
+                self._sightings(rows, labels),
+                lambda number: self._picture(rows[number]),
                 torch.nn.functional.normalize(embedding.float()).numpy(),
-                None if roles is None else roles != "query",
+                None if plain.searched.all() else plain.searched,
                 self.fit_clues,
             )
         if self.pool_encounters and encounters is not None and self._one_each(encounters, labels):
             earlier[name], final = final, pooled(final, encounters)
-        if self.rerank and len(rows):
+        if self.rerank and rows:
             earlier.setdefault(name, final)
             final = reranked(final, self.rerank)
-        return {"": final, **earlier}
+        return {name: replace(plain, rows=each) for name, each in {"": final, **earlier}.items()}
 
     def _one_each(self, encounters: np.ndarray, labels: np.ndarray) -> bool:
         animals = pd.Series(labels).groupby(encounters).nunique().drop(-1, errors="ignore")
@@ -197,11 +203,15 @@ class Retrieval:
         return self.dataset.photo(row, PICTURE_SIDE).convert("RGB"), mask
 
 
-def _scores(prefix: str, ranks: list[np.ndarray]) -> dict[str, float]:
-    if not ranks:
-        return {}
-    means = np.mean([scores_of(each) for each in ranks], 0).tolist()
-    return {prefix + name: mean for name, mean in zip(METRICS, means, strict=True)}
+def _within(groups: np.ndarray | None) -> Easy | None:
+    """Marks the matches of a query's own group, unless that is -1, which is unknown."""
+    if groups is None:
+        return None
+    return lambda query, others: (groups[others] == groups[query]) & (groups[query] >= 0)
+
+
+def _matches(ranking: Ranking, easy: Easy | None) -> Iterator[np.ndarray]:
+    return (ranking.matches_of(query, easy) for query in np.flatnonzero(ranking.asked).tolist())
 
 
 def similarities(embedding: Tensor) -> Iterator[np.ndarray]:
@@ -209,32 +219,3 @@ def similarities(embedding: Tensor) -> Iterator[np.ndarray]:
     unit = torch.nn.functional.normalize(embedding.float())
     for chunk in unit.split(max(1, CHUNK_VALUES // max(1, len(unit)))):
         yield from (chunk @ unit.T).numpy()
-
-
-def match_ranks(
-    rows: Iterator[np.ndarray],
-    label: np.ndarray,
-    groups: np.ndarray | None,
-    roles: np.ndarray | None = None,
-) -> Iterator[np.ndarray]:
-    """For each query that has matches, their ranks from 1, in order.
-
-    A group of -1 is unknown. A role is "query", "gallery", or "" for a photo that is both.
-    """
-    members = pd.Series(label).groupby(label).indices
-    roles = np.full(len(label), "") if roles is None else roles
-    only_asked = roles == "query"
-    unsearched = np.flatnonzero(only_asked)
-    for query, similarity in enumerate(rows):
-        if roles[query] == "gallery":
-            continue
-        own = members[label[query]]
-        wanted = (own != query) & ~only_asked[own]
-        if groups is not None and groups[query] >= 0:
-            wanted &= groups[own] != groups[query]
-        if wanted.any():
-            matches = np.sort(similarity[own[wanted]])[::-1]
-            similarity[own] = similarity[unsearched] = -np.inf
-            # Only strangers above the worst match affect a rank, and their values are enough.
-            rivals = np.sort(similarity[similarity >= matches[-1]])
-            yield len(rivals) - rivals.searchsorted(matches) + np.arange(1, len(matches) + 1)

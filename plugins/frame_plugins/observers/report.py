@@ -7,14 +7,17 @@ from pydantic import NonNegativeInt, PositiveInt
 import frame
 from frame_wildlife.nn import Locator
 
+QUICKLY_SCORED = 600
+
 
 class Report:
     """Write `report.html`, `model_card.md`, and each sample's `scores.csv` and `ranking.csv`.
 
     Each panel pictures `examples` samples. `untrained` also scores the model as it was before
-    training, which takes as long as scoring the run. The share of kept patches that lie on the
-    animal is measured on `gallery` photos, by the data's own masks or else by the `locator`'s.
-    An empty `title` is the recipe's name and seed, or in a sweep the variant's.
+    training. That takes as long as scoring the run, so by default it is done only where at most 600
+    samples are held out. The share of kept patches that lie on the animal is measured on `gallery`
+    photos, by the data's own masks or else by the `locator`'s. An empty `title` is the recipe's
+    name and seed, or in a sweep the variant's.
 
     An observer listed before this one adds a section by writing `sections/NAME.json` in the run's
     folder, with a `title` and any of `text`, `limits` (sentences), `figures` (PNG) and `tables`
@@ -23,15 +26,18 @@ class Report:
 
     def __init__(
         self,
+        dataset: frame.Dataset,
         *,
         examples: NonNegativeInt = 6,
         gallery: PositiveInt = 48,
-        untrained: bool = True,
+        untrained: bool | None = None,
         locator: frame.Factory[Locator] | None = None,
         title: str = "",
     ) -> None:
+        held_out = sum(len(rows) for name, rows in dataset.splits().items() if name != "train")
+        self.rescores = held_out <= QUICKLY_SCORED if untrained is None else untrained
         self.options: dict[str, Any] = {"examples": examples, "measured": gallery, "title": title}
-        self.options |= {"untrained": untrained, "locator": locator}
+        self.options |= {"untrained": self.rescores, "locator": locator}
 
     def __call__(self, event: frame.Event) -> None:
         if event.name != "finished" or event.run is None or event.dataset is None:

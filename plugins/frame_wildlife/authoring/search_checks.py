@@ -1,10 +1,11 @@
-"""The contracts of describers and clues, as `frame.testing.assert_conforms` checks them."""
+"""The contracts of describers, clues and protocols, as `assert_conforms` checks them."""
 
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import frame
 from frame.testing import Subject, require, trying
@@ -12,6 +13,7 @@ from frame_wildlife.authoring.checks import are_shares, photos, same, twins
 from frame_wildlife.search.body import Body, body_of
 from frame_wildlife.search.contracts import NO_MATCHES, Evidence, Marks, Proposals
 from frame_wildlife.search.gallery import Album, Gallery
+from frame_wildlife.search.ranking import METRICS, Ranking
 from frame_wildlife.search.shelves import MemoryShelf
 
 
@@ -34,6 +36,33 @@ def check_clue(subject: Subject) -> None:
     require(either, "construction", "it needs a method `propose` or `score`")
     found = _asked(clue)
     require(same(found, _asked(twin)), "repeatable evaluation", "two searches disagree")
+
+
+def check_protocol(subject: Subject) -> None:
+    """On a few filmed animals, of which one is not in the gallery, or on the `table` offered."""
+    numbers = np.arange(24)
+    filmed = {"identity": numbers // 6, "clip": numbers // 3, "frame": 2 * numbers}
+    table = (
+        pd.DataFrame(filmed)
+        .astype(str)
+        .assign(
+            cameras=np.where(numbers < 12, "single", "cross"),
+            search_role=np.where((numbers % 6 < 4) & (numbers < 18), "gallery", "query"),
+        )
+    )
+    table = subject.offered.get("table", table)
+    protocol, labels = subject.build(table=table), pd.factorize(table["identity"])[0]
+    roles = table.get("search_role", pd.Series("", table.index)).to_numpy()
+    matrix = np.random.default_rng(0).random((len(table),) * 2) + (labels[:, None] == labels) / 2
+    ranking = Ranking(
+        table, labels, lambda: iter(matrix.copy()), roles != "gallery", roles != "query"
+    )
+    with trying("shapes", "scoring a ranking"):
+        scores, again = protocol.score(ranking), protocol.score(ranking)
+    named = isinstance(scores, dict) and scores and not set(METRICS) & set(scores)
+    require(named, "shapes", "score() must return a dict of scores, under names of its own")
+    require(np.isfinite([*scores.values()]).all(), "finite values", "a score is not finite")
+    require(scores == again, "repeatable evaluation", "one ranking is scored in two ways")
 
 
 def _described(describer: Any, body: Body, name: str) -> Marks:

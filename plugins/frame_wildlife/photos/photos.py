@@ -28,6 +28,11 @@ class Photos(frame.Dataset):
     id_column = "path"
     label_column = "identity"
 
+    @property
+    def protocol(self) -> str | None:
+        """The name of the protocol by which this data is officially scored, if it has one."""
+        return None
+
     def number(self, fitted: dict[str, Any] | None, domain_column: str) -> None:
         """Set `facts`, from the training rows of `table` unless a run has `fitted` them."""
         self.facts = fitted or fit_names(self.table, domain_column)

@@ -1,12 +1,15 @@
 from .body import Body, blur, body_of, halved
+from .bursts import near_copies
 from .contracts import Clue, Describer, Evidence, Marks, Proposals
 from .gallery import Gallery, Subject
 from .index import Codebook, Index
+from .ranking import METRICS, Ranking, ScoringProtocol, scores_of
 from .recipe import Clues, Identification
 from .splits import similarities_by
 from .verify import agreement, inliers
 
 __all__ = [
+    "METRICS",
     "Body",
     "Clue",
     "Clues",
@@ -18,11 +21,15 @@ __all__ = [
     "Index",
     "Marks",
     "Proposals",
+    "Ranking",
+    "ScoringProtocol",
     "Subject",
     "agreement",
     "blur",
     "body_of",
     "halved",
     "inliers",
+    "near_copies",
+    "scores_of",
     "similarities_by",
 ]

@@ -1,11 +1,13 @@
 """Finding near copies, which are one piece of evidence whatever their details say."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import cv2
 import numpy as np
+import pandas as pd
+from PIL import Image
 from scipy.cluster.hierarchy import DisjointSet
 
 from frame_wildlife.search.body import blur
@@ -13,6 +15,19 @@ from frame_wildlife.search.body import blur
 COPY = 0.8
 """The correlation of two glances, once aligned, above which they are frames of one burst."""
 ALIGNED_WITH = 4
+GLANCE = 48
+
+
+def glance_at(photo: Image.Image) -> np.ndarray:
+    return np.asarray(photo.resize((GLANCE, GLANCE), Image.Resampling.BOX).convert("L"))
+
+
+def near_copies(photo: Callable[[int], Image.Image], individuals: np.ndarray) -> np.ndarray:
+    """A number for each photo, which those of one individual share if they are near copies."""
+    numbers = np.arange(len(individuals))
+    for own in pd.Series(individuals).groupby(individuals).indices.values():
+        numbers[own] = own[bursts([glance_at(photo(row)) for row in own.tolist()], own)]
+    return numbers
 
 
 def bursts(glances: Sequence[np.ndarray], labels: np.ndarray) -> np.ndarray:

@@ -22,7 +22,8 @@ STIFFNESS = 10
 """The pull towards equal weights counts as about so many queries."""
 FITTED_AMONG = 50
 LEAST_TRIALS = 15
-SPARED = 2
+GOOD = 0.7
+"""Of the log likelihood that the best clue gains alone."""
 STRONG, WORTH = 0.5, 2
 """A clue with less than this share of the greatest weight must add so much log likelihood."""
 
@@ -114,19 +115,20 @@ def useful(
     wrong = [found.only(individuals[found.photos] != own) for found, own in trials]
     fusion = Fusion.measured(wrong, [found for found, _ in trials])
     weights, loss = fusion.best_weights(trials, individuals, kept)
-    # Good clues stand in for each other in so few trials, so the best ones alone are never dropped.
     singly = np.eye(len(kept), dtype=bool) & kept
-    alone = [fusion.best_weights(trials, individuals, each)[1] for each in singly]
-    for clue in np.argsort(alone)[: SPARED - 1 : -1].tolist():
+    blind = fusion.best_weights(trials, individuals, np.zeros_like(kept))[1]
+    alone = blind - np.array([fusion.best_weights(trials, individuals, e)[1] for e in singly])
+    for clue in np.argsort(alone)[:-1].tolist():
         others = kept & (np.arange(len(kept)) != clue)
+        siblings = others & (describers == (describers[clue] or ""))
+        # Good clues stand in for each other in so few trials, so one that does well alone stays,
+        # unless it only scores, and nothing else is left to read its describer.
+        costly = describers[clue] and not proposing[clue] and not siblings.any()
+        good = alone[clue] >= GOOD * alone.max() and not costly
         # A clue that scores others' proposals needs them, and above all those of its own describer.
-        served = others & ~proposing & (describers == (describers[clue] or "")) & proposing[clue]
         strong = weights >= STRONG * weights.max()
-        if (
-            kept[clue]
-            and (others & proposing).any()
-            and not (strong[clue] or (strong & served).any())
-        ):
+        needed = strong[clue] or (proposing[clue] and (strong & siblings & ~proposing).any())
+        if kept[clue] and (others & proposing).any() and not (good or needed):
             without, its_loss = fusion.best_weights(trials, individuals, others)
             if its_loss < loss + WORTH:
                 kept, weights, loss = others, without, its_loss

@@ -13,6 +13,7 @@ from PIL import Image
 import frame
 from frame import on_every_core
 from frame_wildlife.search.body import Body, body_of, halved
+from frame_wildlife.search.bursts import glance_at
 from frame_wildlife.search.contracts import Describer, Marks
 from frame_wildlife.search.shelves import Picture, Shelf
 
@@ -21,7 +22,6 @@ Arrays = dict[str, np.ndarray]
 OUTLINE = "outline 1"
 SHARED = ""
 """In place of a photo's key, for what belongs to them all."""
-GLANCE = 48
 PATTERN_LEVELS = 64
 IN_MEMORY = 1000
 AT_ONCE = 64
@@ -45,8 +45,7 @@ class Outline(NamedTuple):
         mask, moments = body.mask.astype(np.uint8) * 255, cv2.moments(body.mask.astype(np.uint8))
         centre = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
         sides = np.array(mask.shape[::-1])
-        glance = np.asarray(body.photo.resize((GLANCE, GLANCE), Image.Resampling.BOX).convert("L"))
-        detail = np.array([body.detail()])
+        detail, glance = np.array([body.detail()]), glance_at(body.photo)
         return cls(sides, body.corners, halved(halved(mask)), centre, detail, glance)
 
     def in_picture(self, places: np.ndarray) -> np.ndarray:

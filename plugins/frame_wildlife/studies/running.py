@@ -32,15 +32,16 @@ def sweep(
     jobs: int = 1,
     shard: str | None = None,
     nproc: int = 1,
+    budget: str | None = None,
     plugins: frame.Plugins = (),
     overwrite: bool = False,
 ) -> pd.DataFrame:
     """Train every variant of a study with every seed, as `frame sweep` does, and give results.csv.
 
     `study` is a file, a shipped study's name, or a dict with a file's keys. A run that fails raises
-    nothing: its row has the `status` "failed", and the `error`.
+    nothing: its row has the `status` "failed", and the `error`. A `budget` is for each run.
     """
-    work = Sweep(study, overrides, data, profile, seeds, variants, shard, plugins)
+    work = Sweep(study, overrides, data, profile, seeds, variants, shard, plugins, budget)
     return work.run(out, jobs, nproc, overwrite).results
 
 
@@ -65,6 +66,7 @@ class Sweep:
         variants: Sequence[str] = (),
         shard: str | None = None,
         plugins: frame.Plugins = (),
+        budget: str | None = None,
     ) -> None:
         self.shard, self.shards = _parse_shard("1/1" if shard is None else shard)
         self.plugins = list(frame.Registry(plugins).sources)
@@ -72,6 +74,11 @@ class Sweep:
         self._whole = read_study(study)
         self.study = self._whole.narrowed([int(seed) for seed in seeds], names)
         paths = [Path(each) for each in ([data] if isinstance(data, str | Path) else data or ())]
+        if budget is not None and isinstance(overrides, Mapping):
+            overrides = {**overrides, "budget.time": budget}
+        elif budget is not None:
+            given = [overrides] if isinstance(overrides, str) else overrides
+            overrides = [*given, f"budget.time={budget}"]
         self._asked = (overrides, paths, profile, self.plugins)
         self.trials = plan(self.study, *self._asked)
         self.own = self.trials[self.shard - 1 :: self.shards]

@@ -22,5 +22,5 @@ def reading_json(file: Path, kind: str) -> Iterator[Any]:
         yield content
     except KeyError as error:
         raise frame.FrameError(f"{file} is not {kind}: an entry lacks {error}") from error
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, IndexError, AttributeError) as error:
         raise frame.FrameError(f"{file} is not {kind}: {error}") from error

@@ -83,10 +83,15 @@ class SealID(_Published):
 class ATRW(_Published):
     """ATRW's tigers, from the folder above atrw_reid_train/.
 
-    The test split is the photos that gt_test_plain.json marks "multi".
+    The test split is the photos of gt_test_plain.json, with their `clip`, `frame` and `cameras`. It
+    is also scored by the organisers' protocol, `atrw`.
     """
 
     patterns = ("atrw_anno_reid_train/reid_list_train.csv",)
+
+    @property
+    def protocol(self) -> str | None:
+        return "atrw" if "clip" in self.table else None
 
     def photo_root(self, path: Path) -> Path:
         return self.markers(path)[0].parent.parent
@@ -107,16 +112,14 @@ class ATRW(_Published):
                     "path": f"atrw_reid_test/test/{int(entry['imgid']):06d}.jpg",
                     "identity": str(entry["entityid"]),
                     "split": "test",
+                    "clip": "v{}_{}".format(*entry["frame"][:2]),
+                    "frame": str(entry["frame"][2]),
+                    "cameras": {"sing": "single", "multi": "cross"}[entry["query"]],
                     SOURCE: answers[0].name,
                     ROW: number,
                 }
                 for number, entry in enumerate(entries, 1)
-                if entry["query"] == "multi" or self.purpose == "predict"
             ]
-        if len(test) < len(entries):
-            frame.note(
-                f"{len(entries) - len(test):,} test photos from a single camera are not scored."
-            )
         return pd.concat([train, pd.DataFrame(test)])
 
 

@@ -16,8 +16,14 @@ class PhotoTable(PhotoDataset):
     Names stay as typed, so `NA`, `007`, `7` and `1E5` are four, but Unicode forms and kinds of
     space count as one. A date is kept to the day; a year or a month alone is valid. A box is in
     the upright photo, as a viewer shows it. Numbers all below 2 are shares of its sides, and
-    `theta=RADIANS` after them turns it.
+    `theta=RADIANS` after them turns it. A table with ATRW's columns `clip`, `frame` and `cameras`
+    is also scored by the protocol `atrw`.
     """
+
+    @property
+    def protocol(self) -> str | None:
+        filmed = {"clip", "frame", "cameras"} <= set(self.table)
+        return "atrw" if filmed and set(self.table["cameras"]) <= {"single", "cross", ""} else None
 
     @classmethod
     def recognises(cls, path: Path) -> float:

@@ -1,0 +1,42 @@
+"""A recipe's `budget`: how long its run is to take."""
+
+import re
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any
+
+import pandas as pd
+from pydantic import NonNegativeInt, field_validator
+
+from frame.contracts.errors import FrameError
+from frame.registry.options import Options
+
+
+def seconds_in(time: str) -> float:
+    """Of a time such as 90s, 20m or 1h30m."""
+    if re.fullmatch(r"(\d{1,4}(\.\d+)? ?(h|m|min|s) ?){1,3}", time):
+        return pd.Timedelta(time).total_seconds()
+    raise FrameError(f"expected a time such as 90s, 20m or 1h30m, and not '{time}'")
+
+
+class Budget(Options):
+    time: str
+    asked_epochs: dict[str, NonNegativeInt] | None = None
+    """Each stage's, before they were fitted to the time. A recipe that has them runs as it is."""
+
+    @field_validator("time")
+    @classmethod
+    def _is_a_time(cls, time: str) -> str:
+        try:
+            seconds_in(time)
+        except FrameError as error:
+            raise ValueError(str(error)) from error
+        return time
+
+
+def as_asked(saved: Mapping[str, Any]) -> dict[str, Any]:
+    """A run's recipe, as it was before any fitting to its budget."""
+    recipe = deepcopy(dict(saved))
+    for name, epochs in recipe.get("budget", {}).pop("asked_epochs", {}).items():
+        recipe.get("stages", {}).get(name, recipe["train"])["epochs"] = epochs
+    return recipe

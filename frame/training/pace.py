@@ -1,0 +1,92 @@
+"""Measuring how fast a recipe runs, and fitting its epochs into a time."""
+
+import math
+import time
+from itertools import chain, count
+
+import numpy as np
+
+from frame.config.schema import Train
+from frame.contracts.errors import FrameError
+from frame.contracts.notes import keeping_notes, note
+from frame.training import distributed
+from frame.training.assemble import Assembly
+from frame.training.inference import infer
+from frame.training.stage import StageRunner
+
+MEASURING, LONGEST_MEASURING = 0.03, 40
+"""The share of a budget, and the most seconds, for timing steps."""
+SCORED = 96
+OBSERVING, LONGEST_OBSERVING = 0.05, 20
+OVERRUN = 0.1
+
+
+def epochs_within(parts: Assembly, seconds: float, started: float) -> dict[str, int]:
+    """Each stage's, in the recipe's proportions, so that the run ends `seconds` after it `started`.
+
+    It takes real steps, so the `parts` are spoilt for training.
+    """
+    plan = parts.recipe.plan()
+    trained = {name: each for name, each in plan.items() if each.epochs}
+    if not trained:
+        note("The recipe has no epochs, so the budget changes nothing.")
+        return dict.fromkeys(plan, 0)
+    allowed = min(LONGEST_MEASURING, MEASURING * seconds) / len(trained)
+    with keeping_notes(quietly=True):
+        scoring = _scoring_seconds(parts)
+        costs = {name: _epoch_seconds(parts, name, each, allowed) for name, each in trained.items()}
+    for name, each in trained.items():
+        if every := each.validate_every or bool(each.best):
+            costs[name] += scoring.get("val", 0) / every
+
+    offered = parts.offered | {"dataset": parts.dataset}
+    observers = [each(**offered) for each in parts.recipe.observers.values()]
+    passes = 1 + sum(getattr(each, "rescores", False) for each in observers)
+    spent = time.monotonic() - started + passes * sum(scoring.values())
+    spent += min(LONGEST_OBSERVING, OBSERVING * seconds) * bool(observers)
+    spent, costs = distributed.collect((spent, costs))[0]
+    if (least := spent + sum(costs.values())) > (1 + OVERRUN) * seconds:
+        raise FrameError(
+            f"budget.time: one epoch and the scoring take about {_shown(least)} here; give more"
+            " time, or lower data.size or train.sampler.batches"
+        )
+    factor = (seconds - spent) / sum(costs[name] * trained[name].epochs for name in trained)
+    epochs = {name: e.epochs and max(1, round(factor * e.epochs)) for name, e in plan.items()}
+    lengths = (f"{epochs[name]:,} epochs of {_shown(costs[name])} in '{name}'" for name in trained)
+    note(f"The budget allows {', '.join(lengths)}, and {_shown(spent)} for all else.")
+    return epochs
+
+
+def _epoch_seconds(parts: Assembly, name: str, settings: Train, allowed: float) -> float:
+    with StageRunner(parts, list(parts.recipe.plan()).index(name), name, settings) as stage:
+        parts.objective.train()
+        ends = [time.monotonic()]
+        for batches in chain.from_iterable(map(stage.batches, count())):
+            losses = stage.step(0, 0, batches)
+            float(sum(losses.values()))  # It waits for the device.
+            ends.append(time.monotonic())
+            if distributed.anyone(len(ends) > 3 and ends[-1] - ends[0] > allowed):
+                break
+    # The first steps also start the loader, fill its cache and choose kernels.
+    steps = np.diff(ends)
+    return float(steps[len(steps) // 3 :].mean()) * stage.steps_per_epoch
+
+
+def _scoring_seconds(parts: Assembly) -> dict[str, float]:
+    """Of each held-out split, from a part of it."""
+    seconds, settings = {}, parts.recipe.train
+    for split, rows in parts.dataset.splits().items():
+        if split != "train":
+            offered = {"dataset": parts.dataset, "table": parts.dataset.table, "split": split}
+            evaluator, some = parts.recipe.evaluator(**parts.offered | offered), rows[:SCORED]
+            loading = {"batch_size": settings.eval_batch, "workers": 0, "registry": parts.registry}
+            start = time.monotonic()
+            for outputs, batch in infer(parts.model, parts.dataset, some, **loading):
+                evaluator.update(outputs, batch)
+            evaluator.compute()
+            seconds[split] = (time.monotonic() - start) * len(rows) / len(some)
+    return seconds
+
+
+def _shown(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds < 100 else f"{math.ceil(seconds / 60):,} min"

@@ -1,0 +1,93 @@
+"""`--budget`, by a planted clock: a step takes two seconds, and scoring a sample half of one."""
+
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+import torch
+
+import frame
+from frame.training.stage import StageRunner
+from frame_plugins.evaluators.classification import Classification
+from frame_wildlife import sweep
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    clock = SimpleNamespace(now=0.0, step=2.0, monotonic=lambda: clock.now, stop_at=None)
+    step, update = StageRunner.step, Classification.update
+
+    def timed_step(*arguments):
+        clock.now += clock.step
+        if clock.stop_at and clock.now > clock.stop_at:
+            raise KeyboardInterrupt
+        return step(*arguments)
+
+    def timed_update(self, outputs, batch):
+        clock.now += len(batch["label"]) / 2
+        update(self, outputs, batch)
+
+    monkeypatch.setattr(StageRunner, "step", timed_step)
+    monkeypatch.setattr(Classification, "update", timed_update)
+    for module in ("frame.training.pace", "frame.runs.launch"):
+        monkeypatch.setattr(f"{module}.time", clock)
+    return clock
+
+
+def epochs_of(run):
+    return pd.read_csv(run.folder / "history.csv")["stage"].value_counts().to_dict()
+
+
+@pytest.mark.parametrize(("budget", "seconds"), [("5m", 300), ("0.25h", 900), ("7m30s", 450)])
+def test_a_run_ends_within_a_tenth_of_its_budget_with_its_scoring(toy, clock, budget, seconds):
+    toy(budget=budget)
+    assert clock.now == pytest.approx(seconds, rel=0.1)
+
+
+def test_stages_keep_their_proportions(toy, clock):
+    epochs = epochs_of(toy("train.epochs=6", profile="staged", budget="15m"))
+    assert epochs["all"] == pytest.approx(3 * epochs["head"], abs=2)
+    assert clock.now == pytest.approx(900, rel=0.1)
+
+
+@pytest.mark.parametrize("profile", ["stateful", "staged"])
+def test_the_saved_recipe_repeats_the_run_on_a_slower_machine(
+    toy, toy_plugin, clock, tmp_path, profile
+):
+    first = toy(budget="5m", profile=profile)
+    clock.step, saved = 4.0, first.folder / "recipe.yaml"
+    again = frame.run(saved, plugins=[toy_plugin], out=tmp_path / "again")
+    torch.testing.assert_close(again.model.state_dict(), first.model.state_dict(), rtol=0, atol=0)
+    afresh = frame.run(saved, plugins=[toy_plugin], out=tmp_path / "afresh", budget="5m")
+    assert sum(epochs_of(afresh).values()) < 0.6 * sum(epochs_of(first).values())
+
+
+@pytest.mark.parametrize("profile", ["stateful", "staged"])
+def test_a_resumed_run_keeps_its_epochs(toy, clock, tmp_path, profile):
+    asked = {"budget": "5m", "profile": profile}
+    whole = toy(**asked)
+    clock.stop_at, options = clock.now + 200, asked | {"out": tmp_path / "stopped", "resume": True}
+    with pytest.raises(KeyboardInterrupt):
+        toy("train.checkpoint_minutes=0", **options)
+    clock.stop_at, clock.step = None, 9.0
+    with pytest.raises(frame.FrameError, match=r"budget\.time: was 5m, is now 6m"):
+        toy(**options | {"budget": "6m"})
+    torch.testing.assert_close(toy(**options).model.state_dict(), whole.model.state_dict())
+
+
+def test_a_sweep_gives_each_run_the_budget_and_knows_its_runs_again(toy_plugin, clock, tmp_path):
+    study = {"recipe": "toy", "seeds": [0], "variants": {"a": {}, "b": {"model.norm": True}}}
+    for _ in range(2):
+        results = sweep(study, out=tmp_path, budget="5m", plugins=[toy_plugin])
+        assert results["status"].tolist() == ["finished"] * 2
+        assert clock.now == pytest.approx(600, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("budget", "said"),
+    [("20", "a time such as"), ("soon", "a time such as"), ("5s", "one epoch and the scoring")],
+)
+def test_a_budget_that_is_no_time_or_too_short_is_refused(cli, toy_plugin, tmp_path, budget, said):
+    out = tmp_path / "run"
+    result = cli("run", "toy", "--plugin", toy_plugin, "--budget", budget, "--out", out)
+    assert result.code == 2 and said in result.err and not out.exists()
