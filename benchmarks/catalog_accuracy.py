@@ -142,9 +142,10 @@ def with_strangers(photos: Photos, table: pd.DataFrame, kind: str, draw: int) ->
         returning = np.intersect1d(table["identity"][late], table["identity"][~late])
         kept = np.random.default_rng(draw).permutation(returning)[:9]
     known = table[~late & table["identity"].isin(kept)]
-    if kind == "bursts":  # Two frames of each of two photos, from two encounters if there are.
-        apart = known.drop_duplicates(["identity", "encounter" if "encounter" in known else "path"])
-        firsts = apart.groupby("identity").head(2)[["path", "identity"]]
+    if kind == "bursts":  # Two frames of each of three photos, from other encounters if there are.
+        by = ["identity", "encounter" if "encounter" in known else "path"]
+        apart = known.iloc[known.groupby(by).cumcount().argsort(kind="stable")]
+        firsts = apart.groupby("identity").head(3)[["path", "identity"]]
         known = pd.concat([firsts, firsts.assign(path=firsts["path"] + "#1")])
     asked = table[late].sample(frac=1, random_state=draw)
     strange = ~asked["identity"].isin(known["identity"])

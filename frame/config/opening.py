@@ -75,6 +75,8 @@ def choose_dataset(registry: Registry, data: Any) -> None:
     if data.origins["use"].layer >= data.origins["path"].layer:
         return
     current = registry.find("dataset", str(data["use"])).load()
+    if getattr(current, "wraps", False):
+        return
     options = options_model(current).model_fields
     own = str(data["use"]) if "path" in options or current.recognises(path) else None
     chosen = _recognise(registry, path, current.task, data, own)

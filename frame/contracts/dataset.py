@@ -57,6 +57,9 @@ class Dataset:
     task: ClassVar[str | None] = None
     """`--data` chooses among the datasets with the same task as the recipe's. None fits any."""
 
+    wraps: ClassVar[bool] = False
+    """Whether it reads its path through other datasets, so that `--data` never replaces it."""
+
     thread_safe: ClassVar[bool] = False
     """Whether several threads may read samples at once, which pays where decoding frees the GIL."""
 

@@ -38,6 +38,7 @@ INTO_NEW_FOLDERS = {"run": "baselines/context_only --profile smoke --out", "new-
 INTO_CATALOGUES = {
     "enroll": "photos --model reid",
     "confirm": "photos/metadata.csv",
+    "learn": "--budget 1m",
     "reembed": "--model reid",
     "rename": "a b",
     "merge": "a b",

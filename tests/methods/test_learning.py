@@ -134,5 +134,6 @@ def test_a_recipe_for_species_lowers_its_loss_and_beats_chance(name, tmp_path):
     assert pooled(run, "top5") > 0.4  # The five commonest of the 24 species hold 0.31.
 
 
-def test_only_the_recipes_for_suitability_are_tested_elsewhere():
-    assert set(SCORED_BY.values()) == {"retrieval", "classification", "suitability"}
+def test_only_the_recipes_for_suitability_and_marks_are_tested_elsewhere():
+    elsewhere = {"suitability", "point_matching"}
+    assert set(SCORED_BY.values()) == {"retrieval", "classification", *elsewhere}

@@ -33,6 +33,7 @@ EXAMPLES = {
     ("clue", "overlay"): {"options": {"describer": "blobs"}},
     ("clue", "pairwise"): {"options": {"matcher": "sift"}},
     ("clue", "votes"): {"options": {"describer": "blobs"}},
+    ("describer", "aliked"): {"options": {"points": 30, "scales": [0.4], "weights": "random"}},
     ("locator", "salient"): {
         "options": {
             "size": 64,
@@ -91,6 +92,10 @@ def arguments_for(entry, folder):
     key = (entry.kind, entry.name)
     if key == ("locator", "detector"):
         return {"options": {"model": random_detector(folder)}}
+    if key == ("describer", "learnt"):
+        return {"options": {"run": frame.run("marks", profile="smoke", out=folder).folder}}
+    if key == ("augmentation", "vary_pairs"):
+        return {"recipe": "marks", "profile": "smoke"}
     if key in EXAMPLES:
         return EXAMPLES[key]
     if entry.kind == "dataset" and hasattr(layouts, entry.name):

@@ -98,7 +98,7 @@ def test_a_blurred_photo_that_matches_no_one_is_unclear_and_never_new(identifier
 
 
 def test_untimed_bursts_calibrate_as_if_their_encounters_were_given(pictures):
-    frames = {f"{s.photo}-{n}": (s, n) for s in named(2) for n in range(3)}
+    frames = {f"{s.photo}-{n}": (s, n) for s in named() for n in range(3)}
     copies = {key: near_copy(pictures[s.photo], n) for key, (s, n) in frames.items()}
     clues, album = album_of(pictures | copies, BLOBS)
     untimed = Identifier(
@@ -109,8 +109,11 @@ def test_untimed_bursts_calibrate_as_if_their_encounters_were_given(pictures):
         np.arange(len(frames)).reshape(-1, 3).tolist()
     )
     assert untimed.thresholds == Identifier(clues, album, given, RULE).thresholds
-    returning = untimed.answer([sighting(f"{a}-{n}") for a in range(ANIMALS) for n in (2, 3)])
-    assert "new" not in {each.verdict for each in returning}
+    returning = untimed.answer([sighting(f"{a}-3") for a in range(ANIMALS)])
+    verdicts = [each.verdict for each in returning]
+    assert "new" not in verdicts and verdicts.count("known") >= 8
+    few = [sighting(k, s.identity) for k, (s, _) in frames.items() if s in named(2)]
+    assert "has 18 of 9. Near copies" in Identifier(clues, album, few, RULE).explanation()
 
 
 def test_with_one_photo_of_each_animal_none_is_called_new(pictures):

@@ -6,4 +6,5 @@ AUGMENTATIONS = {
     "fft_highpass": "frame_plugins.augmentations.frequency:FFTHighPass",
     "fft_mix": "frame_plugins.augmentations.frequency:FFTMix",
     "haar_quantise": "frame_plugins.augmentations.haar:HaarQuantise",
+    "vary_pairs": "frame_plugins.augmentations.patch_pairs:VaryPairs",
 }

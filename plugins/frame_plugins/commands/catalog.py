@@ -189,6 +189,24 @@ def assess(
     print(f"{len(found.suspects):,} names to check, the likeliest first: {out / 'suspects.csv'}")
 
 
+def learn(
+    catalog: CatalogFile,
+    overrides: Overrides = None,
+    budget: Annotated[str, typer.Option(metavar="TIME", help="About how long to take.")] = "20m",
+    recipe: Annotated[str, typer.Option(help="How to train: see `frame show marks`.")] = "marks",
+    plugins: Plugins = None,
+) -> None:
+    """Learn the marks of a catalogue's animals, and adopt the result only if it is better."""
+    from frame_wildlife import learning
+
+    found = learning.learn(
+        catalog, overrides or (), budget=budget, recipe=recipe, plugins=plugins or ()
+    )
+    print(found.explanation)
+    adopted = f"{catalog} now uses it. `frame undo {catalog}` takes that back."
+    print(adopted if found.better else f"{catalog} stays as it was.")
+
+
 def confirm(
     catalog: CatalogFile,
     decisions: Annotated[Path, typer.Argument(metavar="DECISIONS.csv")],
@@ -363,6 +381,6 @@ def _census(opened: "jobs.Catalog") -> str:
     return f"{opened.file} has {census.photos:,} photos of {census.individuals:,} individuals."
 
 
-_WITH_A_MODEL = (enroll, identify, group, assess, reembed)
+_WITH_A_MODEL = (enroll, identify, group, assess, learn, reembed)
 _ON_RECORDS = (confirm, review, rename, merge, undo, redo, backup, sightings)
 COMMANDS = {command.__name__: command for command in (*_WITH_A_MODEL, *_ON_RECORDS)}

@@ -22,4 +22,5 @@ DATASETS = {
     "simulated_animals": "frame_plugins.datasets.simulated.animal_reader:SimulatedAnimals",
     "simulated_species": "frame_plugins.datasets.simulated.readers:SimulatedSpecies",
     "simulated_niche": "frame_plugins.datasets.simulated.readers:SimulatedNiche",
+    "point_pairs": "frame_wildlife.learning:PointPairs",
 }

@@ -17,4 +17,5 @@ LOSSES = {
     "domain_scatter": "frame_wildlife.nn:DomainScatter",
     "domain_shuffle": "frame_wildlife.nn:DomainShuffle",
     "presence_background": "frame_plugins.losses.presence_background:PresenceBackground",
+    "point_contrast": "frame_plugins.losses.contrast:PointContrast",
 }

@@ -37,3 +37,21 @@ class PatchContrast(nn.Module):
         losses = F.softplus((unit @ unit.mT * signed).sum(2)).mean(0)
         usable = matches.any(1) & ~same.all(1)
         return (losses * usable).sum() / usable.sum().clamp_min(1)
+
+
+class PointContrast(nn.Module):
+    """Each point picks its partner out of the batch, among those of other animals (InfoNCE).
+
+    Scores are cosines over `temperature`. A low one leaves only the nearest wrong points to count.
+    """
+
+    def __init__(self, *, temperature: PositiveFloat = 0.1) -> None:
+        super().__init__()
+        self.temperature = temperature
+
+    def forward(self, embedding: Tensor, partner: Tensor, label: Tensor) -> Tensor:
+        own = torch.arange(len(label), device=label.device)
+        # Another point of the same animal may be this very point, in a third photo.
+        doubtful = (label[:, None] == label) & (own[:, None] != own)
+        scores = (embedding @ partner.T / self.temperature).masked_fill(doubtful, -torch.inf)
+        return (F.cross_entropy(scores, own) + F.cross_entropy(scores.T, own)) / 2

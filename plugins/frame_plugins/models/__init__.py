@@ -17,4 +17,5 @@ MODELS = {
     "joint_forest": "frame_plugins.models.suitability.forest:JointForest",
     "balanced_forest": "frame_plugins.models.suitability.balanced_forest:BalancedForest",
     "maxent": "frame_plugins.models.suitability.maxent:Maxent",
+    "point_net": "frame_plugins.models.point_net:PointNet",
 }

@@ -70,6 +70,10 @@ def assess(
         by_model[f"candidate: {embedder.stamp.description}"] = _trials_of(answers, encounters)
         fair = _unseen_by(trials, candidate.facts.get("labels", ()))
         by_model = {model: table[fair] for model, table in by_model.items()}
+    unseen = {each.photo for each, new in zip(named, identifier.known.unseen, strict=True) if new}
+    by_model = {model: table[table["photo"].isin(unseen)] for model, table in by_model.items()}
+    if not any(table["returns"].any() for table in by_model.values()):
+        raise frame.FrameError("there is nothing to assess: a describer has learnt from every name")
     groups = {each.sighting.photo: each.group for each in searching.group(named, identifier)}
     return Assessment(_summarise(by_model), _error_rates(by_model), _find_suspects(trials, groups))
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pandas as pd
@@ -16,6 +17,7 @@ import frame
 from frame_wildlife.catalog import enrolment, names, outputs
 from frame_wildlife.catalog.decisions import Confirmed, confirm, photo_meant
 from frame_wildlife.catalog.enrolment import Enrolled
+from frame_wildlife.catalog.kept_runs import unpacked
 from frame_wildlife.catalog.migrations import back_up
 from frame_wildlife.catalog.store import Census, Store, Undone, open_store
 from frame_wildlife.photos.sightings import Side
@@ -183,6 +185,21 @@ class Catalog:
                 self._searching(store, plan).prepare()
         return count
 
+    @contextmanager
+    def searching(self) -> Iterator[Searching]:
+        """The search of its named photos, for a job that is built on it."""
+        self._require_names()
+        plan = self._plan()
+        with self, open_store(self.file) as store:
+            yield self._searching(store, plan)
+
+    def adopt(self, replaced: Mapping[str, Any], summary: str) -> None:
+        """Move from that stored recipe to the one given, as an action that `undo` takes back."""
+        plan = self._plan()
+        with self, open_store(self.file) as store:
+            store.change_recipe(replaced, plan.recipe, plan.files, summary)
+            self._searching(store, plan).prepare()
+
     # Names
 
     def confirm(self, decisions: UserTable, *, as_written: bool = False) -> Confirmed:
@@ -216,7 +233,7 @@ class Catalog:
             return names.split(store, [photo_meant(store, each) for each in photos], new).changed
 
     def undo(self) -> Undone:
-        """Take back the latest change of names or details."""
+        """Take back the latest change of names or details, or what was last learnt."""
         with open_store(self.file) as store:
             return store.undo()
 
@@ -305,11 +322,13 @@ class Catalog:
         """By the recipe that was asked for, or else the catalogue's own, or else the default."""
         from frame_wildlife.catalog.searching import Plan
 
-        recipe = self._recipe
-        if recipe is None and self.file.exists():
-            with open_store(self.file, create=True) as store:
-                recipe = store.setting("recipe")
-        return Plan(recipe, self._locator, self._plugins, *settings)
+        with TemporaryDirectory(prefix="frame-runs-") as scratch:
+            recipe = self._recipe
+            if self.file.exists():
+                with open_store(self.file, create=True) as store:
+                    recipe = store.setting("recipe") if recipe is None else recipe
+                    recipe = unpacked(recipe, store.kept_file, Path(scratch))
+            return Plan(recipe, self._locator, self._plugins, *settings)
 
     def _embedder(self, photos: str | Path) -> Embedder:
         """The model that was asked for, or else the catalogue's own, or else the pretrained one."""

@@ -14,11 +14,11 @@ import safetensors.torch
 from torch import Tensor, nn
 
 import frame
+from frame_wildlife.catalog.kept_runs import RUN_FILES
 from frame_wildlife.catalog.store import ModelStamp, Store
 from frame_wildlife.photos.photos import Photos
 
 WEIGHTS = "model.safetensors"
-RUN_FILES = ("recipe.yaml", "model.json", WEIGHTS)
 BACKBONE_CARD = "backbone.json"
 DEFAULT_BACKBONE = {"use": "timm", "name": "facebook/dinov2-small"}
 DEFAULT_SIZE = 140

@@ -103,6 +103,11 @@ CREATE TABLE views (
 ALTER TABLE changes ADD COLUMN view INTEGER REFERENCES views;
 CREATE INDEX decisions_by_photo ON decisions (photo);
 
+-- The runs that a recipe's describers read, and the actions that replaced one recipe by another.
+CREATE TABLE kept_files (name TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE recipes (
+    action INTEGER PRIMARY KEY REFERENCES actions ON DELETE CASCADE, was TEXT, now TEXT);
+
 -- What the searches had worked out is made again, by the describers and clues of a recipe.
 DROP TABLE pairs;
 DROP TABLE cache;

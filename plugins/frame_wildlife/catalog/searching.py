@@ -1,6 +1,6 @@
 """A catalogue as the search reads it, by the recipe that the catalogue keeps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from PIL import Image
 import frame
 from frame_wildlife.catalog.embedders import Embedder, embed_kept
 from frame_wildlife.catalog.intake import mask_kept
+from frame_wildlife.catalog.kept_runs import packed
 from frame_wildlife.catalog.store import DamagedPicture, Store
 from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.search import group
@@ -48,9 +49,10 @@ class Plan:
         recipe, registry = read_identification(source, locator, plugins), frame.Registry(plugins)
         if matcher is not None:  # Its faults are not the recipe's.
             registry.build("matcher", matcher)
-        self.recipe, self.error_rate, self.top = recipe.dump(), error_rate, top
-        asked = read_identification(shortened(self.recipe, matcher, shortlist), None, plugins)
+        self.error_rate, self.top = error_rate, top
+        asked = read_identification(shortened(recipe.dump(), matcher, shortlist), None, plugins)
         self.describers, self.clues = asked.build(registry)
+        self.recipe, self.files = packed(recipe.dump())
         self.locator = recipe.locator(registry=registry)
 
 
@@ -113,14 +115,16 @@ class Searching:
                 "The new locator is for new photos. Those in the catalogue keep their masks."
             )
         if store.writable():
-            store.keep_setting("recipe", plan.recipe)
+            store.keep_recipe(plan.recipe, plan.files)
             mask_kept(store, plan.locator)
 
-    def identifier(self, vectors: Mapping[str, np.ndarray] | None = None) -> Identifier:
+    def identifier(
+        self, vectors: Mapping[str, np.ndarray] | None = None, learnt_from: Collection[str] = ()
+    ) -> Identifier:
         StoreShelf(self.store, self.embedder).embed(self.store.unembedded(named=True))
         album = Album(StoreShelf(self.store, self.embedder, vectors), self.plan.describers)
         named, rule = self.store.sightings(), self.store.encounter_rule()
-        return Identifier(self.plan.clues, album, named, rule, self.plan.error_rate)
+        return Identifier(self.plan.clues, album, named, rule, self.plan.error_rate, learnt_from)
 
     def prepare(self) -> None:
         """Describe, index and calibrate, so that the next search need not."""

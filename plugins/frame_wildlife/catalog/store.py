@@ -42,6 +42,7 @@ EFFECTS = {
     " FROM changes JOIN photos p USING (photo) WHERE action = ?",
     "renames": "SELECT old, new FROM renames WHERE action = ?",
     "decisions": "SELECT photo, identity, decision FROM decisions WHERE action = ?",
+    "recipes": "SELECT was, now FROM recipes WHERE action = ?",
 }
 """What an action did, which its undo keeps for a redo."""
 
@@ -156,6 +157,34 @@ class Store:
     def keep_setting(self, key: str, value: object) -> None:
         if self.setting(key) != value:
             self.write("INSERT OR REPLACE INTO settings VALUES (?, ?)", [(key, json.dumps(value))])
+
+    # The recipe
+
+    def keep_recipe(self, recipe: Mapping[str, Any], files: Mapping[str, bytes]) -> None:
+        """With the files of the runs that it reads."""
+        if self.setting("recipe") != recipe:
+            with self.transaction():
+                self.write("INSERT OR IGNORE INTO kept_files VALUES (?, ?)", files.items())
+                self.keep_setting("recipe", recipe)
+
+    def kept_file(self, name: str) -> bytes | None:
+        return self.value("SELECT content FROM kept_files WHERE name = ?", name)
+
+    def change_recipe(
+        self, was: Any, now: Mapping[str, Any], files: Mapping[str, bytes], summary: str
+    ) -> None:
+        """As an action, provided that the recipe still is as it `was`."""
+        with self.transaction():
+            if self.setting("recipe") != was:
+                raise Conflict(f"the recipe of {self.file} has changed meanwhile; start again")
+            row = (self._new_action(summary), json.dumps(was), json.dumps(now))
+            self.write("INSERT INTO recipes VALUES (?, ?, ?)", [row])
+            self.keep_recipe(now, files)
+
+    def _swap_recipe(self, old: str, new: str) -> None:
+        """A recipe that the user has chosen since then stands."""
+        if self.setting("recipe") == json.loads(old):
+            self.keep_setting("recipe", json.loads(new))
 
     # The model
 
@@ -481,10 +510,7 @@ class Store:
                     changed.append(new)
             if not changed:
                 return Action(None, 0)
-            action = self._db.execute(
-                "INSERT INTO actions (time, summary) VALUES (datetime('now'), ?)",
-                [legible(summary)],
-            ).lastrowid
+            action = self._new_action(summary)
             self._apply(action, [(s.photo, s.identity, *_encoded(s), s.view) for s in changed])
             if described:
                 self.reindex()
@@ -498,6 +524,10 @@ class Store:
                 ((*_encoded(each), each.photo) for each in sightings),
             )
             self._swap_views(each.view for each in sightings)
+
+    def _new_action(self, summary: str) -> int | None:
+        statement = "INSERT INTO actions (time, summary) VALUES (datetime('now'), ?)"
+        return self._db.execute(statement, [legible(summary)]).lastrowid
 
     def _apply(self, action: int | None, records: list[tuple]) -> None:
         self.write(
@@ -531,6 +561,8 @@ class Store:
                 [number],
             )
             self._swap_views(view for *_, view in effects["records"])
+            for was, now in effects["recipes"]:
+                self._swap_recipe(now, was)
             self._db.execute("DELETE FROM actions WHERE action = ?", [number])
             self._db.execute(
                 "INSERT INTO undone VALUES (NULL, ?, ?, ?, ?, ?, ?)",
@@ -568,11 +600,14 @@ class Store:
             for old, new in effects["renames"]:
                 self.keep_rename(number, old, new)
             self.keep_decisions(number, effects["decisions"])
+            for was, now in effects["recipes"]:
+                self.write("INSERT INTO recipes VALUES (?, ?, ?)", [(number, was, now)])
+                self._swap_recipe(was, now)
             if self._redescribed(number):
                 self.reindex()
         return Undone(number, time, summary, len(effects["records"]))
 
-    def _grounds(self, records: list, renames: list, decisions: list) -> str:
+    def _grounds(self, records: list, renames: list, decisions: list, recipes: list) -> str:
         """A digest of what an undone action rests on: its photos, and what its names mean."""
         photos = sorted({photo for photo, *_ in [*records, *decisions]})
         photo_history = """
@@ -588,6 +623,7 @@ class Store:
             [self.rows(photo_history, photo) for photo in photos],
             [(self.holds(name), self.rows(name_history, name)) for name in names],
             [self.photos_of(old) for old, _ in renames],
+            [self.setting("recipe") for _ in recipes],
         )
         return sha256(json.dumps(grounds).encode()).hexdigest()
 

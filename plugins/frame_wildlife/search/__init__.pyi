@@ -7,10 +7,12 @@ from .ranking import METRICS, Ranking, ScoringProtocol, scores_of
 from .recipe import Clues, Identification
 from .splits import similarities_by
 from .verify import agreement, inliers
+from .warp import Canvas, pattern_of
 
 __all__ = [
     "METRICS",
     "Body",
+    "Canvas",
     "Clue",
     "Clues",
     "Codebook",
@@ -30,6 +32,7 @@ __all__ = [
     "halved",
     "inliers",
     "near_copies",
+    "pattern_of",
     "scores_of",
     "similarities_by",
 ]

@@ -46,14 +46,16 @@ class Thresholds:
         return "unclear" if not clear else "new" if low and not leads else "review"
 
 
-def too_few(photos: int, individuals: int, error_rate: float) -> Thresholds | None:
-    """Thresholds that leave every photo for review, if these photos cannot give any others."""
+def too_few(labels: np.ndarray, error_rate: float) -> Thresholds | None:
+    """Thresholds that leave every photo for review, if photos with these labels give no others."""
+    photos, individuals = len(labels), len(set(labels))
     if photos >= (needed := trials_needed(error_rate)) and individuals >= MIN_INDIVIDUALS:
         return None
     return Thresholds(
         f"Too few named photos to calibrate, so every photo needs review: an error rate of"
         f" {error_rate * 100:g}% takes {needed:,} photos of {MIN_INDIVIDUALS} or more"
-        f" individuals, and the catalogue has {photos:,} of {individuals:,}."
+        f" individuals, and the catalogue has {photos:,} of {individuals:,}. Near copies count"
+        " once."
     )
 
 

@@ -27,7 +27,8 @@ class Describer(Protocol):
     """Finds points on an animal, and describes each. A catalogue keeps the result.
 
     It may also have `variants(marks)`, which gives further descriptors [V, N, D] for a query's
-    points, as they would look in other poses.
+    points, as they would look in other poses. One that was trained has `learnt_from`, a set of the
+    keys of its training photos or of their individuals' names, and is not calibrated on those.
     """
 
     signature: str

@@ -1,7 +1,7 @@
 """Ranking the named individuals for a photo, and giving it a verdict."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -37,10 +37,11 @@ class Identifier:
         named: Sequence[Sighting],
         rule: EncounterRule,
         error_rate: float = 0.05,
+        learnt_from: Collection[str] = (),
     ) -> None:
         gallery = Gallery(album, [each.photo for each in named])
         self.album, self.rule, self.error_rate = album, rule, error_rate
-        self.known = Known(named, rule, gallery)
+        self.known = Known(named, rule, gallery, learnt_from)
         self.search = Search(clues, gallery, self.known.individuals)
         self.fusion, self.thresholds = self._calibrated()
         """The thresholds for a photo with no side, and for one with a side."""
@@ -71,13 +72,16 @@ class Identifier:
             if not asked
         ]
         dropped = f" These clues add nothing here, and were not asked: {', '.join(idle)}."
-        return self.thresholds[False].explanation + dropped * bool(idle)
+        seen = (~self.known.unseen).sum()
+        learnt = f" The {seen:,} photos that a describer has learnt from were not counted."
+        return self.thresholds[False].explanation + learnt * bool(seen) + dropped * bool(idle)
 
-    def cross_check(self) -> list[Answer]:
-        """Each named photo, searched for with its own encounter hidden."""
+    def cross_check(self, rows: Sequence[int] | None = None) -> list[Answer]:
+        """These named photos, or all, each searched for with its own encounter hidden."""
+        known = self.known
         return [
-            self._answer(each, self.known.apart_from(row), RANKED)
-            for row, each in enumerate(frame.track(self.known.named, "Matching"))
+            self._answer(known.named[row], known.apart_from(row), RANKED)
+            for row in frame.track(range(len(known.named)) if rows is None else rows, "Matching")
         ]
 
     def _answer(self, asked: Sighting, shown: np.ndarray, top: int) -> Answer:
@@ -106,12 +110,13 @@ class Identifier:
 
     def _calibrated(self) -> tuple[Fusion, list[calibrate.Thresholds]]:
         search, known, individuals = self.search, self.known, self.known.individuals
-        if uncalibrated := calibrate.too_few(len(individuals), len(known.names), self.error_rate):
+        needed, trials = calibrate.trials_needed(self.error_rate), []
+        if not (uncalibrated := calibrate.too_few(individuals[known.unseen], self.error_rate)):
+            trials = run_trials(search, known, max(TRIALS, 4 * needed))
+            uncalibrated = calibrate.too_few(individuals[[t.row for t in trials]], self.error_rate)
+        if uncalibrated:
             search.describe()
             return without_names(search)[0], [uncalibrated] * 2
-        trials = run_trials(
-            search, known, max(TRIALS, 4 * calibrate.trials_needed(self.error_rate))
-        )
         strangers = [(each.stranger, each.row) for each in trials]
         returns = [(each.returning, each.row) for each in trials if each.returning]
 

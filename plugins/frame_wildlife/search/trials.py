@@ -6,9 +6,10 @@ all of its individual hidden it is a stranger.
 
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +33,21 @@ STALE = 0.2
 
 
 class Known:
-    """The named photos of a gallery, in its order."""
+    """The named photos of a gallery, in its order.
 
-    def __init__(self, named: Sequence[Sighting], rule: EncounterRule, gallery: Gallery) -> None:
-        self.named, self.gallery = named, gallery
+    They are `unseen` unless a describer has learnt from them, or `learnt_from` has them as if so.
+    """
+
+    def __init__(
+        self,
+        named: Sequence[Sighting],
+        rule: EncounterRule,
+        gallery: Gallery,
+        learnt_from: Collection[str] = (),
+    ) -> None:
+        self.named, self.gallery, describers = named, gallery, gallery.album.describers.values()
+        seen = set(learnt_from).union(*(getattr(each, "learnt_from", ()) for each in describers))
+        self.unseen = np.array([seen.isdisjoint([s.photo, s.identity]) for s in named], bool)
         self.individuals, self.names = pd.factorize(np.array([s.identity for s in named], object))
         self.sides = np.array([each.side or "" for each in named])
         found = find_encounters(named, rule)
@@ -50,7 +62,7 @@ class Known:
 
     def burst(self, row: int) -> np.ndarray:
         """The photos of its individual that were taken with this one, by their details or looks."""
-        own, numbers = self._bursts(self.individuals[row])
+        own, numbers = self._bursts(self.individuals[row], True)
         return own[numbers == numbers[own.searchsorted(row)]]
 
     def apart_from(self, row: int) -> np.ndarray:
@@ -59,18 +71,25 @@ class Known:
         shown[self.burst(row)] = False
         return shown
 
-    def evenly(self) -> list[int]:
-        """Rows, taking individuals in turn. Digests order them at random, alike on every run."""
-        digests = [zlib.crc32(key.encode()) for key in self.gallery.keys]
-        table = pd.DataFrame({"digest": digests, "individual": self.individuals})
-        turns = table.sort_values("digest").groupby("individual").cumcount()
-        return turns.sort_values(kind="stable").index.tolist()
+    def evenly(self) -> Iterator[int]:
+        """The rows that make fair trials, taking individuals in turn. Near copies count once.
 
-    def _bursts_of(self, individual: int) -> tuple[np.ndarray, np.ndarray]:
+        Digests order them at random, alike on every run.
+        """
+        digests = [zlib.crc32(key.encode()) for key in self.gallery.keys]
+        table = pd.DataFrame({"digest": digests, "individual": self.individuals})[self.unseen]
+        turns = table.sort_values("digest").groupby("individual").cumcount()
+        taken = set()
+        for row in turns.sort_values(kind="stable").index.tolist():
+            own, numbers = self._bursts(self.individuals[row], False)
+            if (copies := own[numbers[own.searchsorted(row)]]) not in taken:
+                taken.add(copies)
+                yield row
+
+    def _bursts_of(self, individual: int, by_encounter: bool) -> tuple[np.ndarray, np.ndarray]:
         own = np.flatnonzero(self.individuals == individual)
-        return own, bursts(
-            [self.gallery[row].outline.glance for row in own.tolist()], self.encounters[own]
-        )
+        glances = [self.gallery[row].outline.glance for row in own.tolist()]
+        return own, bursts(glances, self.encounters[own] if by_encounter else own)
 
 
 def facing(sides: np.ndarray, side: str | None) -> np.ndarray:
@@ -96,9 +115,9 @@ def run_trials(search: Search, known: Known, count: int) -> list[Trial]:
     same = np.array([record == kept["records"].get(key) for key, record in records.items()])
     if same.sum() < (1 - STALE) * len(records | kept["records"]):
         kept, same = {"records": records, "trials": {}, "active": None}, np.ones(len(keys), bool)
-    wanted = [row for row in known.evenly() if same[row]][:count]
     search.active = np.array(kept["active"] or [True] * len(search.clues))
     search.describe()
+    wanted = list(islice((row for row in known.evenly() if same[row]), count))
     if lacking := [row for row in wanted if keys[row] not in kept["trials"]]:
         for row, *both in _searched(search, known, lacking, choosing=not kept["active"]):
             kept["trials"][keys[row]] = [each and _by_key(each, keys) for each in both]

@@ -1,0 +1,3 @@
+from .adoption import learn as learn
+from .patches import patches_at as patches_at
+from .point_pairs import PointPairs as PointPairs

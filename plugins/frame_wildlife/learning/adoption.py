@@ -1,0 +1,142 @@
+"""`frame learn`: train a describer on a catalogue's names, and adopt it only if it is better.
+
+All the work is done on a copy in a folder beside the catalogue. So the catalogue stays in use, and
+a command that was stopped goes on from that folder.
+"""
+
+import json
+import shutil
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from filelock import FileLock, Timeout
+
+import frame
+from frame_wildlife.catalog.catalog import Catalog
+from frame_wildlife.catalog.store import open_store
+from frame_wildlife.learning.judging import Judgement, held_out, judge, tried
+from frame_wildlife.search.identify import Identifier
+
+COPY, STATE, RUN = "copy.db", "state.json", "run"
+DESCRIBING = 0.07
+"""About so many seconds a photo. All are described twice: to be judged, and once adopted."""
+FOR_TRAINING = 0.5
+"""The least share of a budget."""
+FOR_HANDMADE_DESCRIPTORS = ("width", "neighbours", "read")
+
+
+def learn(
+    catalog: str | Path,
+    overrides: frame.Overrides = (),
+    *,
+    budget: str = "20m",
+    recipe: str | Path = "marks",
+    plugins: frame.Plugins = (),
+) -> Judgement:
+    """`recipe` trains the describer, with these `overrides`. `undo` takes an adoption back."""
+    seconds, started = frame.seconds_in(budget), time.monotonic()
+    file = Path(catalog)
+    for key in frame.override_keys(overrides):
+        if key.startswith(("data.describer", "data.clue", "data.held_out", "data.path", "budget")):
+            raise frame.FrameError(f"{key}: `frame learn` sets this itself")
+    settings = frame.resolve(recipe, overrides, plugins=plugins)
+    with open_store(file) as store:
+        own = store.setting("recipe")
+        if not store.writable():
+            raise frame.FrameError(f"{file} may not be changed, so it could adopt nothing")
+    work = file.with_name(f"{file.name}.learning")
+    with _claimed(work):
+        asked = {"budget": budget, "settings": settings, "recipe": own}
+        state = json.loads((work / STATE).read_bytes()) if (work / STATE).exists() else {}
+        if state.get("asked") == asked:
+            frame.note(f"Going on from {work}, with the names that the catalogue had then.")
+        else:
+            state = {"asked": asked, **_begun(file, work, plugins)}
+            spent = 2.5 * (time.monotonic() - started) + 2 * DESCRIBING * state["photos"]
+            state["seconds"] = round(max(seconds - spent, FOR_TRAINING * seconds))
+            frame.write_text(work / STATE, json.dumps(state))
+        if not (work / RUN / "files.txt").exists():
+            given = {"extends": _located(recipe), "data": state["data"]}
+            timed = {"budget": f"{state['seconds']}s", "resume": True, "plugins": plugins}
+            frame.run(given, overrides, data=work / COPY, out=work / RUN, **timed)
+        candidate = _with_learnt(state["recipe"], state["describer"], (work / RUN).absolute())
+        with Catalog(work / COPY, recipe=candidate, plugins=plugins).searching() as searching:
+            after = tried(searching.identifier(), state["data"]["held_out"])
+        found = judge(pd.DataFrame(state["before"]), after, state["individuals"])
+        if found.better:
+            Catalog(file, recipe=candidate, plugins=plugins).adopt(own, "learn")
+    shutil.rmtree(work)
+    return found
+
+
+def _claimed(work: Path) -> Any:
+    ours = {COPY, STATE, RUN}
+    if work.is_file() or {each.name for each in work.glob("[!.]*")} - ours - {f"{COPY}-journal"}:
+        raise frame.FrameError(f"{work} is needed for the work, and holds other files; move it")
+    try:
+        return FileLock(work / ".lock", timeout=0).acquire()
+    except Timeout as error:
+        raise frame.FrameError(f"another `frame learn` is at work in {work}") from error
+    except OSError as error:
+        raise frame.FrameError(f"cannot write to {work}: {error.strerror}") from error
+
+
+def _begun(file: Path, work: Path, plugins: frame.Plugins) -> dict[str, Any]:
+    """Copy the catalogue, choose what to learn and whom to hold out, and try it as it is."""
+    (work / STATE).unlink(missing_ok=True)
+    (work / COPY).unlink(missing_ok=True)
+    shutil.rmtree(work / RUN, ignore_errors=True)
+    Catalog(file).backup(work / COPY)
+    try:
+        with Catalog(work / COPY, plugins=plugins).searching() as searching:
+            identifier, recipe = searching.identifier(), searching.plan.recipe
+            names, (describer, clue) = held_out(identifier.known), _to_learn(identifier)
+            others = [each.photo for each in identifier.known.named if each.identity not in names]
+            before = tried(searching.identifier(learnt_from=others), names)
+            # What has been learnt already is learnt afresh, from the points that it started from.
+            source = searching.plan.describers[describer]
+            spec = getattr(source, "points_from", recipe["describers"][describer])
+    except frame.FrameError:
+        shutil.rmtree(work, ignore_errors=True)  # There is nothing to go on from.
+        raise
+    return {
+        "recipe": recipe,
+        "describer": describer,
+        "data": {"describer": spec, "clue": recipe["clues"][clue], "held_out": names},
+        "before": before.to_dict("list"),
+        "photos": len(identifier.known.named),
+        "individuals": len(identifier.known.names),
+    }
+
+
+def _to_learn(identifier: Identifier) -> tuple[str, str]:
+    """The describer on which the search relies most, and the clue that proposes photos by it."""
+    search, first = identifier.search, identifier.search.gallery[0]
+    clues = pd.DataFrame({"describer": search.describers(), "weight": identifier.fusion.weights})
+    clues = clues.set_axis(list(search.clues))
+    for name in clues.groupby("describer")["weight"].sum().sort_values(ascending=False).index:
+        proposers = clues.index[(clues["describer"] == name) & search.proposing()]
+        if len(proposers) and first.marks(name).pattern is not None:
+            return name, proposers[0]
+    raise frame.FrameError(
+        "the catalogue's recipe has no describer with a pattern and a clue that proposes photos by"
+        " it, so there is nothing to learn; `frame reembed --recipe identify` gives it the default"
+    )
+
+
+def _with_learnt(recipe: Mapping[str, Any], describer: str, run: Path) -> dict[str, Any]:
+    clues = {
+        name: {key: value for key, value in clue.items() if key not in FOR_HANDMADE_DESCRIPTORS}
+        if (clue["use"], clue.get("describer")) == ("votes", describer)
+        else clue
+        for name, clue in recipe["clues"].items()
+    }
+    describers = recipe["describers"] | {describer: {"use": "learnt", "run": str(run)}}
+    return {**recipe, "describers": describers, "clues": clues}
+
+
+def _located(recipe: str | Path) -> str:
+    return str(Path(recipe).absolute() if Path(recipe).is_file() else recipe)
