@@ -18,7 +18,7 @@ lint: .venv/.installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
-# make benchmark DATA=FOLDER, where FOLDER holds zebras/, nyala/ and trees/. ONLY=NAME runs one script.
+# make benchmark DATA=FOLDER, where FOLDER holds zebras/ and trees/. ONLY=NAME runs one script.
 benchmark: .venv-rivals/.installed
 	.venv-rivals/bin/python benchmarks/all.py $(DATA) $(ONLY)
 

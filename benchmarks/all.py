@@ -1,6 +1,6 @@
-"""Every figure of docs/performance.md, each in a process of its own.
+"""The figures of docs/performance.md but for the catalogue's, each in a process of its own.
 
-python benchmarks/all.py DATA [NAME ...]    # DATA holds zebras/, nyala/ and trees/
+python benchmarks/all.py DATA [NAME ...]    # DATA holds zebras/ and trees/
 """
 
 import subprocess
@@ -19,7 +19,6 @@ SCRIPTS = {
     "retrieval": [],
     "patches": ["trees"],
     "many_photos": ["zebras"],
-    "catalog_search": ["nyala"],
     "review_app": [],
     "suitability_map": [],
 }

@@ -79,10 +79,9 @@ def _scoring_seconds(parts: Assembly) -> dict[str, float]:
         if split != "train":
             offered = {"dataset": parts.dataset, "table": parts.dataset.table, "split": split}
             evaluator, some = parts.recipe.evaluator(**parts.offered | offered), rows[:SCORED]
-            loading = {"batch_size": settings.eval_batch, "workers": 0, "registry": parts.registry}
-            start = time.monotonic()
-            for outputs, batch in infer(parts.model, parts.dataset, some, **loading):
-                evaluator.update(outputs, batch)
+            start, size = time.monotonic(), settings.eval_batch
+            for each in infer(parts.model, parts.dataset, some, batch_size=size, workers=0):
+                evaluator.update(*each)
             evaluator.compute()
             seconds[split] = (time.monotonic() - start) * len(rows) / len(some)
     return seconds

@@ -54,7 +54,9 @@ class Aliked:
             inside = body.mask[y.round().astype(int), x.round().astype(int)]
             points.append(np.c_[x, y, 0 * x, 0 * x + 1 / scale][inside])
             descriptors.append(found.descriptors.numpy()[inside])
-        return Marks(np.concatenate(points), (127 * np.concatenate(descriptors)).round().astype("i1"))
+        return Marks(
+            np.concatenate(points), (127 * np.concatenate(descriptors)).round().astype("i1")
+        )
 
 
 def _makers_weights(file: Path | None) -> dict[str, torch.Tensor]:

@@ -14,7 +14,7 @@ KEPT = "kept in the catalogue as "
 
 def packed(recipe: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The recipe with a digest in place of each run's folder, and the runs' files by name."""
-    recipe, files = deepcopy(dict(recipe)), {}
+    recipe, files = deepcopy(dict(recipe)), dict[str, bytes]()
     for describer in _with_runs(recipe):
         own = {name: Path(describer["run"], name).read_bytes() for name in RUN_FILES}
         digest = sha256(b"".join(own.values())).hexdigest()[:20]

@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
+from filelock import AcquireReturnProxy, FileLock, Timeout
 
 import frame
 from frame_wildlife.catalog.catalog import Catalog
-from frame_wildlife.catalog.store import open_store
 from frame_wildlife.learning.judging import Judgement, held_out, judge, tried
 from frame_wildlife.search.identify import Identifier
 
@@ -43,9 +42,9 @@ def learn(
         if key.startswith(("data.describer", "data.clue", "data.held_out", "data.path", "budget")):
             raise frame.FrameError(f"{key}: `frame learn` sets this itself")
     settings = frame.resolve(recipe, overrides, plugins=plugins)
-    with open_store(file) as store:
-        own = store.setting("recipe")
-        if not store.writable():
+    with Catalog(file, plugins=plugins).searching() as searching:
+        own = searching.plan.recipe
+        if not searching.store.writable():
             raise frame.FrameError(f"{file} may not be changed, so it could adopt nothing")
     work = file.with_name(f"{file.name}.learning")
     with _claimed(work):
@@ -60,9 +59,16 @@ def learn(
             frame.write_text(work / STATE, json.dumps(state))
         if not (work / RUN / "files.txt").exists():
             given = {"extends": _located(recipe), "data": state["data"]}
-            timed = {"budget": f"{state['seconds']}s", "resume": True, "plugins": plugins}
-            frame.run(given, overrides, data=work / COPY, out=work / RUN, **timed)
-        candidate = _with_learnt(state["recipe"], state["describer"], (work / RUN).absolute())
+            frame.run(
+                given,
+                overrides,
+                data=work / COPY,
+                out=work / RUN,
+                resume=True,
+                budget=f"{state['seconds']}s",
+                plugins=plugins,
+            )
+        candidate = _with_learnt(own, state["describer"], (work / RUN).absolute())
         with Catalog(work / COPY, recipe=candidate, plugins=plugins).searching() as searching:
             after = tried(searching.identifier(), state["data"]["held_out"])
         found = judge(pd.DataFrame(state["before"]), after, state["individuals"])
@@ -72,7 +78,7 @@ def learn(
     return found
 
 
-def _claimed(work: Path) -> Any:
+def _claimed(work: Path) -> AcquireReturnProxy:
     ours = {COPY, STATE, RUN}
     if work.is_file() or {each.name for each in work.glob("[!.]*")} - ours - {f"{COPY}-journal"}:
         raise frame.FrameError(f"{work} is needed for the work, and holds other files; move it")
@@ -103,7 +109,6 @@ def _begun(file: Path, work: Path, plugins: frame.Plugins) -> dict[str, Any]:
         shutil.rmtree(work, ignore_errors=True)  # There is nothing to go on from.
         raise
     return {
-        "recipe": recipe,
         "describer": describer,
         "data": {"describer": spec, "clue": recipe["clues"][clue], "held_out": names},
         "before": before.to_dict("list"),

@@ -158,8 +158,8 @@ def _photos(options: MarkOptions, seed: int, registry: frame.Registry) -> Photos
     asked: dict[str, Any] = {"task": "reid", "seed": seed, "plugins": registry.sources}
     asked |= {"columns": options.columns} if options.columns else {}
     named = frame.open_data(options.path, **asked).table["identity"].astype(bool).any()
-    purpose: frame.Purpose = "train" if named else "predict"
-    photos = frame.open_data(options.path, purpose=purpose, **asked | located)
+    asked |= located
+    photos = frame.open_data(options.path, purpose="train" if named else "predict", **asked)
     for problem in photos.problems:
         frame.note(f"{'Skipped' if problem.skipped else 'Kept'} {problem}")
     return cast(Photos, photos)
