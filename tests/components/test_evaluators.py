@@ -71,3 +71,8 @@ def test_an_unseen_species_is_a_miss_and_an_unlabelled_row_is_left_out():
         {"top1": 0.5, "top5": 0.75, "top30": 0.75, "top30_error": 0.25}
         | {"precision": (0.5 + 0.5 + 0) / 3, "recall": (1 + 0.5 + 0) / 3}
     )
+
+
+def test_one_individual_gets_no_score_since_any_ranking_would_be_perfect(capsys):
+    assert score(torch.eye(3), torch.zeros(3, dtype=torch.long)) == {}
+    assert "has one individual" in capsys.readouterr().err

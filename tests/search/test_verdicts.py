@@ -263,3 +263,11 @@ def test_the_evaluator_ranks_a_gallery_as_identify_does(pictures):
         order = list(dict.fromkeys(own["match"] // 3))
         assert own["match"].iloc[0] == int(answer.candidates[0].photo)
         assert order == [int(each.identity) for each in answer.candidates[: len(order)]]
+
+
+def test_among_nine_animals_a_look_alike_far_below_the_usual_match_is_not_known():
+    rng = np.random.default_rng(0)
+    strangers = Outcomes(rng.normal(3, 0.5, 30), np.full(30, 1.5), 9)
+    returns = Outcomes(np.r_[3, rng.normal(50, 5, 17)], np.full(18, 1.5), 9)  # One was missed.
+    thresholds = fit_thresholds(strangers, returns, 0.05)
+    assert [thresholds.verdict(best, 1.5) for best in (12, 35)] == ["review", "known"]

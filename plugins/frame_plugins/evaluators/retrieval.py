@@ -99,6 +99,11 @@ class Retrieval:
         embedding, label, row = (torch.cat(each) for each in zip(*self.seen, strict=True))
         if not embedding.isfinite().all():
             raise FrameError("the model's embeddings are not finite; train with a lower rate")
+        if len(label.unique()) == 1:
+            note(
+                f"'{self.split}' has one individual, so any ranking is perfect, and none is scored."
+            )
+            return {}
         plain = self._by_cosine(embedding, label.numpy(), row.numpy())
         rankings = self._rankings(plain, embedding)
         self._ranked = final = rankings[""]

@@ -13,6 +13,9 @@ MIN_INDIVIDUALS = 3
 LOOK_ALIKES = 15
 """The margin on a lead, in its spreads, is this over the individuals. Few individuals show too few
 pairs for the likest to be among them."""
+USUAL_LEAD = 3
+"""A known photo has a share of the returning animals' median lead: this over the individuals, and a
+third at most. A stranger that is like one of a few animals has no rival among them."""
 RIVAL_MARGIN = 4
 """In standard errors. Photos of one animal err together, so the evidence counts in individuals."""
 HARDER = 4
@@ -64,6 +67,9 @@ def fit_thresholds(strangers: Outcomes, returns: Outcomes, error_rate: float) ->
     leads, needed = strangers.best - strangers.second, trials_needed(error_rate)
     high_lead, high = (_rarely_exceeded(each, error_rate) for each in (leads, strangers.best))
     lead = high_lead + LOOK_ALIKES * _spread(leads) / strangers.individuals
+    if len(returns.best):
+        usual = float(np.median(returns.best - returns.second))
+        lead = max(lead, usual * min(1 / 3, USUAL_LEAD / strangers.individuals))
     rival_above = high + RIVAL_MARGIN * _spread(strangers.best) / math.sqrt(strangers.individuals)
     new_below = -math.inf
     ending = (
