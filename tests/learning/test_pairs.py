@@ -47,7 +47,7 @@ def test_wrong_names_no_names_and_one_encounter_give_no_pair(names, details):
 
 
 def test_a_patch_turns_and_grows_with_its_point():
-    y, x = np.indices((200, 200))
+    x = np.indices((200, 200))[1]
     ramp = ((x - 99.5) / 100).astype(np.float32)  # The pattern has half the body's size.
     points = np.array([[199.5, 199.5, 0, 8], [199.5, 199.5, np.pi / 2, 16]])
     level, turned = patches_at(Marks(points, points, ramp), np.array([400, 400]))[:, 0] / 127.5 - 1

@@ -1,7 +1,9 @@
 """Grouping photos that have no names."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from PIL import Image
 from search.coats import BLOBS, album_of, photograph, sighting
 
 from frame_wildlife.search import Gallery
@@ -70,3 +72,18 @@ def test_a_long_burst_does_not_hide_the_same_animal_in_another_encounter():
     search = Search(clues, Gallery(album, list(pictures)))
     for _, beyond in among_each_other(search, photos[:30:6], photos, EncounterRule()):
         assert beyond.photos[beyond.scores.argmax()] == 30
+
+
+def test_real_zebras_that_all_face_one_way_are_not_joined(real_data):
+    """Their mirror images match nothing, while any two of them match a little."""
+    table = pd.read_csv(real_data / "zebras/metadata.csv").query("split == 'train'")
+    table = table[table["identity"].isin(np.unique(table["identity"])[:10])]
+    table = table.groupby("identity").head(4)
+    pictures = {
+        p: (Image.open(real_data / "zebras" / p).convert("RGB"), None) for p in table["path"]
+    }
+    clues, album = album_of(pictures)
+    asked = [sighting(path) for path in pictures]
+    answers = propose(Search(clues, Gallery(album, [])), asked, EncounterRule(), None, 5)
+    animals = table["identity"].groupby(np.array([each.group for each in answers])).nunique()
+    assert animals.max() == 1 and len(animals) <= 20

@@ -21,7 +21,10 @@ BACKGROUND = 100
 BURST = 4
 """So many photos of one encounter would crowd the other encounters out of a single search."""
 KEPT = 40
-ABOVE_DECOYS, ABOVE_WEAK, OF_ITSELF = 5, 2.5, 0.2
+ABOVE_DECOYS, LEAST, ABOVE_WEAK, OF_ITSELF = 5, 2.5, 2.5, 1 / 3
+PERFECT = 20
+"""The most that a photo scores with itself, in a clue's units. Where all animals face one way, no
+mirror image matches at all, and so the decoys alone would make a unit far too small."""
 WEAK_RANK = 15
 POWER = 4
 
@@ -71,8 +74,11 @@ def link(
     shares = search.active * (fusion.weights if weights is None else weights)
     shares = shares / (shares.sum() or 1)
 
+    perfect = np.median([fusion.standard(each).clip(0).sum(axis=0) for each in itself], axis=0)
+    scaled = shares / np.maximum(1, perfect / PERFECT)
+
     def strengths(found: Found) -> np.ndarray:
-        return fusion.standard(found).clip(0) @ shares
+        return fusion.standard(found).clip(0) @ scaled
 
     matches: list[dict[int, float]] = []
     nearest = {}
@@ -89,12 +95,13 @@ def link(
         ranked = sorted((e for other, e in best.items() if other < count), key=lambda e: -e[2])
         nearest[key] = [candidate(search, *each) for each in ranked[:top]]
 
-    perfect = float(np.median([strengths(each).sum() for each in itself]))
+    decoys = ABOVE_DECOYS * (perfect @ scaled) / (perfect @ shares or 1)
+    least = max(decoys, least_strength(matches, len(search.gallery), perfect @ scaled))
     in_file = defaultdict(list)
     for row, each in enumerate(asked):
         in_file[each.path].append(row)
     apart = [pair for rows in in_file.values() for pair in combinations(rows, 2)]
-    groups = clusters(matches, least_strength(matches, len(search.gallery), perfect), apart)
+    groups = clusters(matches, least, apart)
     names = {
         keys[r]: n for rows in groups for n in [_proposed_name(keys[r] for r in rows)] for r in rows
     }
@@ -127,13 +134,13 @@ def among_each_other(
 def least_strength(found: Sequence[Mapping[int, float]], searched: int, perfect: float) -> float:
     """That of a match which shows one animal, from what each query found among so many photos.
 
-    It lies well above the decoys. Where all coats are alike, real photos match better than decoys
-    do, and a query's weaker matches show by how much. Those may be true too, if each animal has
-    many photos, so no more is asked than a share of the `perfect` match of a photo with itself.
+    Where all coats are alike, real photos match better than decoys do, and a query's weaker matches
+    show by how much. Those may be true too, if each animal has many photos, so no more is asked
+    than a share of the `perfect` match of a photo with itself.
     """
     rank = min(WEAK_RANK, max(0, searched - 2) // 4)
     weak = np.median([sorted([*own.values(), *[0] * (rank + 1)])[-1 - rank] for own in found])
-    return max(ABOVE_DECOYS, min(ABOVE_WEAK * float(weak), OF_ITSELF * perfect))
+    return max(LEAST, min(LEAST + ABOVE_WEAK * float(weak), OF_ITSELF * perfect))
 
 
 def _proposed_name(photos: Iterable[str]) -> str:
