@@ -73,6 +73,6 @@ def test_an_unseen_species_is_a_miss_and_an_unlabelled_row_is_left_out():
     )
 
 
-def test_one_individual_gets_no_score_since_any_ranking_would_be_perfect(capsys):
-    assert score(torch.eye(3), torch.zeros(3, dtype=torch.long)) == {}
+def test_the_perfect_scores_of_one_individual_are_explained(capsys):
+    assert score(torch.eye(3), torch.zeros(3, dtype=torch.long))["mAP"] == 1
     assert "has one individual" in capsys.readouterr().err

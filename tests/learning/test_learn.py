@@ -135,11 +135,11 @@ def test_a_gain_by_luck_or_with_a_lower_rank1_is_declined():
     assert not judge(tried(60, 2), tried(59, 1), 45).better
 
 
-def test_too_few_names_or_a_foreign_folder_are_refused_and_leave_nothing(study, file, cli):
+def test_too_few_names_or_a_foreign_folder_are_refused_and_leave_nothing(study, file):
     (work := file.with_name("c.db.learning")).mkdir()
     (work / "notes.txt").write_text("mine")
-    result = cli("learn", file)
-    assert result.code == 2 and "other files" in result.err
+    with pytest.raises(frame.FrameError, match="other files"):
+        learn(file, plugins=PLUGINS)
     (work / "notes.txt").unlink()
     Catalog(file).confirm(study.known[20:].assign(identity="unknown"))
     with pytest.raises(frame.FrameError, match="too few names"):

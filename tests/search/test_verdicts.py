@@ -90,10 +90,9 @@ def test_only_a_companion_that_agrees_helps_to_order_a_doubtful_photo():
     assert pooled([sure, differs], RULE) == [sure, differs]
 
 
-def test_a_blurred_photo_that_matches_no_one_is_unclear_and_never_new(identifier):
+def test_a_blurred_photo_is_unclear_and_never_new(identifier):
     answers = identifier.identify([sighting(key) for key in ("0-blurred", "9-blurred", "9-0")])
-    assert said(answers)[0] == ("known", "0")
-    assert (answers[1].verdict, answers[1].group) == ("unclear", None)
+    assert [(each.verdict, each.group) for each in answers[:2]] == [("unclear", None)] * 2
     assert answers[2].group and all(len(each.candidates) == 5 for each in answers)
 
 

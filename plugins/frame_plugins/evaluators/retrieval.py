@@ -100,10 +100,7 @@ class Retrieval:
         if not embedding.isfinite().all():
             raise FrameError("the model's embeddings are not finite; train with a lower rate")
         if len(label.unique()) == 1:
-            note(
-                f"'{self.split}' has one individual, so any ranking is perfect, and none is scored."
-            )
-            return {}
+            note(f"'{self.split}' has one individual, so any ranking of it gets perfect scores.")
         plain = self._by_cosine(embedding, label.numpy(), row.numpy())
         rankings = self._rankings(plain, embedding)
         self._ranked = final = rankings[""]

@@ -26,7 +26,7 @@ class Report:
 
     def __init__(
         self,
-        dataset: frame.Dataset,
+        dataset: frame.Dataset | None = None,
         *,
         examples: NonNegativeInt = 6,
         gallery: PositiveInt = 48,
@@ -34,7 +34,8 @@ class Report:
         locator: frame.Factory[Locator] | None = None,
         title: str = "",
     ) -> None:
-        held_out = sum(len(rows) for name, rows in dataset.splits().items() if name != "train")
+        splits = {} if dataset is None else dataset.splits()
+        held_out = sum(len(rows) for name, rows in splits.items() if name != "train")
         self.rescores = held_out <= QUICKLY_SCORED if untrained is None else untrained
         self.options: dict[str, Any] = {"examples": examples, "measured": gallery, "title": title}
         self.options |= {"untrained": self.rescores, "locator": locator}

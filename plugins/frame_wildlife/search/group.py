@@ -21,10 +21,10 @@ BACKGROUND = 100
 BURST = 4
 """So many photos of one encounter would crowd the other encounters out of a single search."""
 KEPT = 40
-ABOVE_DECOYS, LEAST, ABOVE_WEAK, OF_ITSELF = 5, 2.5, 2.5, 1 / 3
+ABOVE_DECOYS, ABOVE_WEAK, OF_ITSELF = 5, 6, 1 / 3
 PERFECT = 20
-"""The most that a photo scores with itself, in a clue's units. Where all animals face one way, no
-mirror image matches at all, and so the decoys alone would make a unit far too small."""
+"""Beside real photos, a clue's unit is at least a perfect match over this. Where all animals face
+one way, no mirror image matches at all, and so the decoys' unit may be far too small."""
 WEAK_RANK = 15
 POWER = 4
 
@@ -77,31 +77,35 @@ def link(
     perfect = np.median([fusion.standard(each).clip(0).sum(axis=0) for each in itself], axis=0)
     scaled = shares / np.maximum(1, perfect / PERFECT)
 
-    def strengths(found: Found) -> np.ndarray:
-        return fusion.standard(found).clip(0) @ scaled
-
-    matches: list[dict[int, float]] = []
+    matches: list[dict[int, np.ndarray]] = []
     nearest = {}
     background = [Sighting(key, "", None, {}) for key in others]
     searches = among_each_other(search, asked, [*asked, *background], rule)
     for key, both in zip(keys, frame.track(searches, "Grouping", count), strict=True):
         best = {
-            int(found.photos[row]): (found, row, float(scores[row]))
+            int(found.photos[row]): (found, row, evidence[row])
             for found in both
-            for scores in [strengths(found)]
-            for row in np.argsort(-scores, kind="stable")[:KEPT]
+            for evidence in [fusion.standard(found).clip(0)]
+            for row in np.argsort(-evidence @ shares, kind="stable")[:KEPT]
         }
         matches.append({other: each[2] for other, each in best.items()})
-        ranked = sorted((e for other, e in best.items() if other < count), key=lambda e: -e[2])
-        nearest[key] = [candidate(search, *each) for each in ranked[:top]]
+        ranked = sorted(
+            (e for other, e in best.items() if other < count), key=lambda e: -e[2] @ shares
+        )
+        nearest[key] = [candidate(search, f, row, own @ shares) for f, row, own in ranked[:top]]
 
-    decoys = ABOVE_DECOYS * (perfect @ scaled) / (perfect @ shares or 1)
-    least = max(decoys, least_strength(matches, len(search.gallery), perfect @ scaled))
+    beside_others = [{other: e @ scaled for other, e in own.items()} for own in matches]
+    least = least_strength(beside_others, len(search.gallery), perfect @ scaled) + 1e-9
+    # A match must lie well above both the decoys and the weaker real matches.
+    strengths = [
+        {other: min(e @ shares / ABOVE_DECOYS, e @ scaled / least) for other, e in own.items()}
+        for own in matches
+    ]
     in_file = defaultdict(list)
     for row, each in enumerate(asked):
         in_file[each.path].append(row)
     apart = [pair for rows in in_file.values() for pair in combinations(rows, 2)]
-    groups = clusters(matches, least, apart)
+    groups = clusters(strengths, 1, apart)
     names = {
         keys[r]: n for rows in groups for n in [_proposed_name(keys[r] for r in rows)] for r in rows
     }
@@ -140,7 +144,7 @@ def least_strength(found: Sequence[Mapping[int, float]], searched: int, perfect:
     """
     rank = min(WEAK_RANK, max(0, searched - 2) // 4)
     weak = np.median([sorted([*own.values(), *[0] * (rank + 1)])[-1 - rank] for own in found])
-    return max(LEAST, min(LEAST + ABOVE_WEAK * float(weak), OF_ITSELF * perfect))
+    return min(ABOVE_WEAK * float(weak), OF_ITSELF * perfect)
 
 
 def _proposed_name(photos: Iterable[str]) -> str:
