@@ -52,6 +52,7 @@ OVERRIDDEN = {
     "run": "baselines/context_only --profile smoke --out o",
     "show": "baselines/context_only",
     "enroll": "animals.db photos",
+    "learn": "animals.db",
     **{name: f"{line} --out {out}" for name, (line, out, _) in WRITERS.items()},
 }
 
@@ -148,7 +149,8 @@ def test_a_command_that_changes_a_catalogue_takes_no_other_file_for_one(name, ca
 
 @pytest.mark.parametrize("name", taking("overrides"))
 def test_a_misspelt_override_is_refused_with_a_suggestion(name, call):
-    for override, meant in (("dtaa.size=64", "'data'"), ("data.sise=64", "'size'")):
+    option = ("data.fotos=64", "'photos'") if name == "learn" else ("data.sise=64", "'size'")
+    for override, meant in (("dtaa.size=64", "'data'"), option):
         result = call(name, OVERRIDDEN[name], override)
         assert result.code == 2 and f"did you mean {meant}" in result.err, result.err
 

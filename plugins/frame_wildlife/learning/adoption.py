@@ -24,6 +24,7 @@ DESCRIBING = 0.07
 """About so many seconds a photo. All are described twice: to be judged, and once adopted."""
 FOR_TRAINING = 0.5
 """The least share of a budget."""
+SET_HERE = ("data.describer", "data.clue", "data.held_out", "data.path", "budget", "train.epochs")
 FOR_HANDMADE_DESCRIPTORS = ("width", "neighbours", "read")
 
 
@@ -39,7 +40,7 @@ def learn(
     seconds, started = frame.seconds_in(budget), time.monotonic()
     file = Path(catalog)
     for key in frame.override_keys(overrides):
-        if key.startswith(("data.describer", "data.clue", "data.held_out", "data.path", "budget")):
+        if key.startswith(SET_HERE):
             raise frame.FrameError(f"{key}: `frame learn` sets this itself")
     settings = frame.resolve(recipe, overrides, plugins=plugins)
     with Catalog(file, plugins=plugins).searching() as searching:
