@@ -26,8 +26,6 @@ PICTURE_SIDE = 768
 GLANCED_AT = 96
 LARGE_DROP = 0.1
 
-Easy = Callable[[int, np.ndarray], np.ndarray]
-
 
 class Retrieval:
     """mAP, CMC and mINP, where each labelled photo queries all the others by cosine similarity.
@@ -108,10 +106,10 @@ class Retrieval:
         scores: dict[str, float] = {}
         for prefix, ranking in rankings.items():
             scores |= ranking.scores(prefix, easy)
-        if skipped := sum(not len(own) for own in _matches(final, easy)):
+        asked = np.flatnonzero(final.asked).tolist()
+        if skipped := sum(not len(final.matches_of(query, easy)) for query in asked):
             note(
-                f"Skipped {skipped} of {final.asked.sum()} queries in '{self.split}', which have no"
-                " match."
+                f"Skipped {skipped} of {len(asked)} queries in '{self.split}', which have no match."
             )
         for kind, groups in self._taken_together(final) if scores else ():
             scores |= final.scores(f"across_{kind}s_", _within(groups))
@@ -131,12 +129,12 @@ class Retrieval:
 
     def _queries(self, ranking: Ranking) -> Iterator[Query]:
         rows, labels = ranking.table.index.to_numpy(), ranking.labels
-        matches = _matches(ranking, _within(ranking.groups(self.exclude_same or "")))
+        easy = _within(ranking.groups(self.exclude_same or ""))
         for query, similarity in enumerate(ranking.rows()):
             if ranking.asked[query]:
                 right = labels == labels[query]
                 allowed = ranking.searched & ~right
-                allowed[next(matches)] = True
+                allowed[ranking.matches_of(query, easy)] = True
                 yield Query(int(rows[query]), rows[allowed], similarity[allowed], right[allowed])
 
     def _taken_together(self, ranking: Ranking) -> Iterator[tuple[str, np.ndarray]]:
@@ -205,15 +203,11 @@ class Retrieval:
         return self.dataset.photo(row, PICTURE_SIDE).convert("RGB"), mask
 
 
-def _within(groups: np.ndarray | None) -> Easy | None:
+def _within(groups: np.ndarray | None) -> Callable[[int, np.ndarray], np.ndarray] | None:
     """Marks the matches of a query's own group, unless that is -1, which is unknown."""
     if groups is None:
         return None
     return lambda query, others: (groups[others] == groups[query]) & (groups[query] >= 0)
-
-
-def _matches(ranking: Ranking, easy: Easy | None) -> Iterator[np.ndarray]:
-    return (ranking.matches_of(query, easy) for query in np.flatnonzero(ranking.asked).tolist())
 
 
 def similarities(embedding: Tensor) -> Iterator[np.ndarray]:

@@ -59,7 +59,7 @@ def learn(
             state["seconds"] = round(max(seconds - spent, FOR_TRAINING * seconds))
             frame.write_text(work / STATE, json.dumps(state))
         if not (work / RUN / "files.txt").exists():
-            given = {"extends": _located(recipe), "data": state["data"]}
+            given = {"extends": str(recipe), "data": state["data"]}
             frame.run(
                 given,
                 overrides,
@@ -142,7 +142,3 @@ def _with_learnt(recipe: Mapping[str, Any], describer: str, run: Path) -> dict[s
     }
     describers = recipe["describers"] | {describer: {"use": "learnt", "run": str(run)}}
     return {**recipe, "describers": describers, "clues": clues}
-
-
-def _located(recipe: str | Path) -> str:
-    return str(Path(recipe).absolute() if Path(recipe).is_file() else recipe)
