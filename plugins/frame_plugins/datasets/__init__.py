@@ -1,26 +1,10 @@
 """Datasets, by name."""
 
+from frame_plugins.datasets import observations, photos, simulated
+
 DATASETS = {
-    "photo_table": "frame_plugins.datasets.photos.table:PhotoTable",
-    "photo_folders": "frame_plugins.datasets.photos.folders:PhotoFolders",
-    "wildbook": "frame_plugins.datasets.photos.wildbook:Wildbook",
-    "wildme_coco": "frame_plugins.datasets.photos.wildme_coco:WildMeCoco",
-    "camtrap_dp": "frame_plugins.datasets.photos.camtrap_dp:CamtrapDP",
-    "megadetector": "frame_plugins.datasets.photos.folders:DetectedPhotos",
-    "atrw": "frame_plugins.datasets.photos.published:ATRW",
-    "elpephants": "frame_plugins.datasets.photos.published:ELPephants",
-    "ipanda50": "frame_plugins.datasets.photos.published:IPanda50",
-    "pigeons": "frame_plugins.datasets.photos.published:Pigeons",
-    "sealid": "frame_plugins.datasets.photos.published:SealID",
-    "wildlife71": "frame_plugins.datasets.photos.published:Wildlife71",
-    "catalog": "frame_plugins.datasets.photos.catalog:CatalogPhotos",
-    "combined": "frame_plugins.datasets.photos.combined:Combined",
-    "observation_table": "frame_plugins.datasets.observations.table:ObservationTable",
-    "gbif": "frame_plugins.datasets.observations.gbif:GBIF",
-    "geolifeclef": "frame_plugins.datasets.observations.geolifeclef:GeoLifeCLEF",
-    "nceas": "frame_plugins.datasets.observations.nceas:NCEAS",
-    "simulated_animals": "frame_plugins.datasets.simulated.animal_reader:SimulatedAnimals",
-    "simulated_species": "frame_plugins.datasets.simulated.readers:SimulatedSpecies",
-    "simulated_niche": "frame_plugins.datasets.simulated.readers:SimulatedNiche",
+    **photos.DATASETS,
+    **observations.DATASETS,
+    **simulated.DATASETS,
     "point_pairs": "frame_wildlife.learning:PointPairs",
 }

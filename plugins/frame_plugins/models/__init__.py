@@ -1,5 +1,7 @@
 """Models, by name."""
 
+from frame_plugins.models import suitability
+
 MODELS = {
     "two_pass": "frame_plugins.models.two_pass:TwoPass",
     "multi_branch": "frame_plugins.models.multi_branch:MultiBranch",
@@ -11,11 +13,6 @@ MODELS = {
     "cal": "frame_plugins.models.cal:CAL",
     "clip_reid": "frame_plugins.models.clip_reid:ClipReID",
     "unireid": "frame_plugins.models.unireid:UniReID",
-    "ensemble": "frame_plugins.models.suitability.ensemble:Ensemble",
-    "niche_network": "frame_plugins.models.suitability.network:NicheNetwork",
-    "kernel_logistic": "frame_plugins.models.suitability.kernel:KernelLogistic",
-    "joint_forest": "frame_plugins.models.suitability.forest:JointForest",
-    "balanced_forest": "frame_plugins.models.suitability.balanced_forest:BalancedForest",
-    "maxent": "frame_plugins.models.suitability.maxent:Maxent",
+    **suitability.MODELS,
     "point_net": "frame_plugins.models.point_net:PointNet",
 }

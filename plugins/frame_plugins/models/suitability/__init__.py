@@ -1,1 +1,10 @@
 """Models of habitat suitability: an ensemble, its members, and the rivals."""
+
+MODELS = {
+    "ensemble": "frame_plugins.models.suitability.ensemble:Ensemble",
+    "niche_network": "frame_plugins.models.suitability.network:NicheNetwork",
+    "kernel_logistic": "frame_plugins.models.suitability.kernel:KernelLogistic",
+    "joint_forest": "frame_plugins.models.suitability.forest:JointForest",
+    "balanced_forest": "frame_plugins.models.suitability.balanced_forest:BalancedForest",
+    "maxent": "frame_plugins.models.suitability.maxent:Maxent",
+}
