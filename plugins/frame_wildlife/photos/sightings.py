@@ -19,7 +19,8 @@ class Sighting(NamedTuple):
     details: dict[str, str]
     """The other columns of the user's table."""
     exif: Mapping[str, str] = MappingProxyType({})
-    """What the camera wrote. It is kept apart, so that it never overrules a table."""
+    """What the camera wrote, and the station that its folder names. It is kept apart, so that it
+    never overrules a table."""
     view: int | None = None
     """A picture from `Store.add_view`, which is to replace its own."""
 
@@ -30,6 +31,13 @@ class Sighting(NamedTuple):
         if self.details.get("date", written.get("date")) != written.get("date"):
             written.pop("time", None)  # The camera's clock was wrong.
         return self.details | {key: v for key, v in written.items() if key not in self.details}
+
+    @property
+    def station(self) -> str | None:
+        """Where the camera stood. A table may name that in its column `camera`."""
+        camera = self.details.get("camera")
+        named = camera if camera != self.exif.get("camera") else None
+        return self.details.get("station") or named or self.exif.get("station")
 
     @property
     def side(self) -> Side | None:
