@@ -23,15 +23,17 @@ class Encounter(NamedTuple):
 
 class Place(NamedTuple):
     position: tuple[float, float] | None
-    camera: str
+    name: str
+    """Its station, or else its camera."""
 
 
 @dataclass(frozen=True)
 class EncounterRule:
     """A photo joins the encounter of any other within `minutes` and `metres` of it.
 
-    Where either has no position, they must come from one camera. Two cameras that face each other
-    across a trail do share encounters, if their positions are known.
+    Where either has no position, they must come from one station, or with no station from one
+    camera. Two cameras that face each other across a trail share encounters, if they have one
+    station or their positions are known.
     """
 
     minutes: float = 5
@@ -45,13 +47,13 @@ class EncounterRule:
     def __str__(self) -> str:
         return (
             f"photos within {self.minutes:g} minutes and {self.metres:g} m of each other, or of"
-            " one camera where there is no position"
+            " one station where there is no position"
         )
 
     def near(self, one: Place, other: Place) -> bool:
         if one.position and other.position:
             return metres_between(one.position, other.position) <= self.metres
-        return one.camera == other.camera
+        return one.name == other.name
 
 
 def find_encounters(sightings: Sequence[Sighting], rule: EncounterRule) -> dict[str, Encounter]:
@@ -64,7 +66,8 @@ def find_encounters(sightings: Sequence[Sighting], rule: EncounterRule) -> dict[
         if "encounter" in facts:
             given[facts["encounter"]][each.photo] = facts.get("date", "")
         elif time := each.time:
-            timed.append((time, each.photo, Place(each.position, facts.get("camera", ""))))
+            place = Place(each.position, each.station or facts.get("camera", ""))
+            timed.append((time, each.photo, place))
         elif "date" in facts:
             found[each.photo] = Encounter(f"day {facts['date']}", "day")
         else:
