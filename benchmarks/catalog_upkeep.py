@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import typer
+from scipy.cluster.hierarchy import DisjointSet
 
 from frame_wildlife.catalog import Catalog
 
@@ -29,6 +30,9 @@ def main(data: Path, split: str = "test", plantings: int = 0) -> None:
         print("Pairs: precision {:.3f}, recall {:.3f}".format(*pairwise(table)), flush=True)
 
         table = table.dropna(subset="photo")
+        for offers in (1, 3):
+            recall = pairwise(table.assign(group=joined(catalog, table, offers)))[1]
+            print(f"With the true ones of each group's first {offers} joins: recall {recall:.3f}")
         for seed in range(plantings):
             names, mistakes = plant(table, np.random.default_rng(seed))
             catalog.confirm(table[["photo"]].assign(identity=names), as_written=True)
@@ -47,6 +51,19 @@ def pairwise(table: pd.DataFrame) -> tuple[float, float]:
     counted = ~same(table.get("encounter", table["path"]))
     true, proposed = same(table["identity"]) & counted, same(table["group"]) & counted
     return (true & proposed).sum() / proposed.sum(), (true & proposed).sum() / true.sum()
+
+
+def joined(catalog: Catalog, table: pd.DataFrame, offers: int) -> pd.Series:
+    """The groups, once a person who never errs has looked at so many joins for each."""
+    photos = table.dropna(subset="group").set_index("photo")
+    together = DisjointSet(photos["group"])
+    with catalog.searching() as searching:
+        for photo, own in photos.drop_duplicates("group").iterrows():
+            others = photos.reindex([each[0] for each in searching.store.candidates(photo)])
+            others = others[others["group"] != own["group"]][:offers]
+            for group in others["group"][others["identity"] == own["identity"]]:
+                together.merge(own["group"], group)
+    return table["group"].map(together.__getitem__, na_action="ignore")
 
 
 def plant(table: pd.DataFrame, rng: np.random.Generator) -> tuple[pd.Series, list[tuple]]:

@@ -7,9 +7,11 @@ from PIL import Image
 from search.coats import BLOBS, album_of, photograph, sighting
 
 from frame_wildlife.search import Gallery
+from frame_wildlife.search.answers import Candidate
 from frame_wildlife.search.encounters import EncounterRule
 from frame_wildlife.search.gather import Search
 from frame_wildlife.search.group import among_each_other, clusters, propose
+from frame_wildlife.search.joins import offers
 
 
 def grouped(shots, details=None, recipe=None):
@@ -87,3 +89,24 @@ def test_real_zebras_that_all_face_one_way_are_not_joined(real_data):
     answers = propose(Search(clues, Gallery(album, [])), asked, EncounterRule(), None, 5)
     animals = table["identity"].groupby(np.array([each.group for each in answers])).nunique()
     assert animals.max() == 1 and len(animals) <= 20
+
+
+def test_a_photo_is_offered_the_groups_that_its_companions_match():
+    groups = {"a1": "A", "a2": "A", "b": "B", "c1": "C", "c2": "C"}
+    scores = {("a1", "a2"): 9, ("a1", "b"): 2, ("a2", "c1"): 3, ("a2", "c2"): 2.5, ("c1", "c2"): 8}
+    nearest = {photo: [] for photo in groups}
+    for (one, other), score in sorted(scores.items(), key=lambda item: -item[1]):
+        nearest[one].append(Candidate("", other, score, points=7))
+    offered = {
+        photo: [(each.identity, each.photo, each.points) for each in own]
+        for photo, own in offers(nearest, groups, 3).items()
+    }
+    assert offered["a1"] == [("A", "a2", 7), ("C", "c1", 0), ("B", "b", 7)]
+    assert offered["b"] == [("A", "a1", 0)]
+
+
+def test_a_large_group_does_not_crowd_out_the_joins():
+    answers = grouped([(0, n, "patches", n) for n in range(8)] + [(1, 0), (2, 0)], None, BLOBS)
+    offered = [each.identity for each in answers[0].candidates]
+    assert offered[0] == answers[0].group
+    assert sorted(offered[1:]) == sorted(each.group for each in answers[8:])

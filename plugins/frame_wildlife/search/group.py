@@ -14,6 +14,7 @@ from frame_wildlife.search.answers import Answer, Candidate, candidate, least_de
 from frame_wildlife.search.encounters import EncounterRule, find_encounters
 from frame_wildlife.search.gallery import Gallery
 from frame_wildlife.search.gather import Found, Search
+from frame_wildlife.search.joins import POWER, offers
 from frame_wildlife.search.trials import facing, without_names
 
 BACKGROUND = 100
@@ -26,7 +27,8 @@ PERFECT = 20
 """Beside real photos, a clue's unit is at least a perfect match over this. Where all animals face
 one way, no mirror image matches at all, and so the decoys' unit may be far too small."""
 WEAK_RANK = 15
-POWER = 4
+LOOKED_AT = 4
+"""Times the candidates that are wanted, since a photo's best matches are of its own group."""
 
 Pair = tuple[int, int]
 
@@ -38,7 +40,7 @@ def propose(
     weights: np.ndarray | None,
     top: int,
 ) -> list[Answer]:
-    """A proposed name for each photo, with its best others as candidates. An unclear one has none.
+    """A proposed name for each photo, with candidates as in `offers`. An unclear one has neither.
 
     `named` lends its active clues, and its photos as a background.
     """
@@ -62,26 +64,46 @@ def link(
     weights: np.ndarray | None,
     top: int = 0,
 ) -> tuple[dict[str, str], dict[str, list[Candidate]]]:
-    """By photo: the proposed name of its group, and its best others."""
-    keys, count = [each.photo for each in asked], len(asked)
-    if count < 2:
+    """By photo: the proposed name of its group, and its candidates."""
+    keys = [each.photo for each in asked]
+    if len(keys) < 2:
         return {key: _proposed_name([key]) for key in keys}, {key: [] for key in keys}
-    others = sorted(set(named.gallery.keys) - set(keys))[: max(0, BACKGROUND - count)]
+    others = sorted(set(named.gallery.keys) - set(keys))[: max(0, BACKGROUND - len(keys))]
     search = Search(named.clues, Gallery(named.gallery.album, keys + others))
     search.active = named.active
     search.describe()
+    strengths, nearest = _matched(search, asked, rule, weights, LOOKED_AT * top)
+    in_file = defaultdict(list)
+    for row, each in enumerate(asked):
+        in_file[each.path].append(row)
+    apart = [pair for rows in in_file.values() for pair in combinations(rows, 2)]
+    groups = clusters(strengths, 1, apart)
+    names = {
+        keys[r]: n for rows in groups for n in [_proposed_name(keys[r] for r in rows)] for r in rows
+    }
+    return names, offers(dict(zip(keys, nearest, strict=True)), names, top)
+
+
+def _matched(
+    search: Search,
+    asked: Sequence[Sighting],
+    rule: EncounterRule,
+    weights: np.ndarray | None,
+    top: int,
+) -> tuple[list[dict[int, float]], list[list[Candidate]]]:
+    """For the gallery's first photos, which are `asked`: their strength with others, where 1 shows
+    one animal, and their best others among themselves."""
     fusion, itself = without_names(search)
     shares = search.active * (fusion.weights if weights is None else weights)
     shares = shares / (shares.sum() or 1)
-
     perfect = np.median([fusion.standard(each).clip(0).sum(axis=0) for each in itself], axis=0)
     scaled = shares / np.maximum(1, perfect / PERFECT)
 
     matches: list[dict[int, np.ndarray]] = []
-    nearest = {}
-    background = [Sighting(key, "", None, {}) for key in others]
+    nearest, count = [], len(asked)
+    background = [Sighting(key, "", None, {}) for key in search.gallery.keys[count:]]
     searches = among_each_other(search, asked, [*asked, *background], rule)
-    for key, both in zip(keys, frame.track(searches, "Grouping", count), strict=True):
+    for both in frame.track(searches, "Grouping", count):
         best = {
             int(found.photos[row]): (found, row, evidence[row])
             for found in both
@@ -92,7 +114,7 @@ def link(
         ranked = sorted(
             (e for other, e in best.items() if other < count), key=lambda e: -e[2] @ shares
         )
-        nearest[key] = [candidate(search, f, row, own @ shares) for f, row, own in ranked[:top]]
+        nearest.append([candidate(search, f, row, own @ shares) for f, row, own in ranked[:top]])
 
     beside_others = [{other: e @ scaled for other, e in own.items()} for own in matches]
     least = least_strength(beside_others, len(search.gallery), perfect @ scaled) + 1e-9
@@ -101,18 +123,7 @@ def link(
         {other: min(e @ shares / ABOVE_DECOYS, e @ scaled / least) for other, e in own.items()}
         for own in matches
     ]
-    in_file = defaultdict(list)
-    for row, each in enumerate(asked):
-        in_file[each.path].append(row)
-    apart = [pair for rows in in_file.values() for pair in combinations(rows, 2)]
-    groups = clusters(strengths, 1, apart)
-    names = {
-        keys[r]: n for rows in groups for n in [_proposed_name(keys[r] for r in rows)] for r in rows
-    }
-    return names, {
-        key: [each._replace(identity=names[each.photo]) for each in own]
-        for key, own in nearest.items()
-    }
+    return strengths, nearest
 
 
 def among_each_other(
