@@ -30,7 +30,7 @@ CROP = "augment.photo.transforms.RandomCrop={{height: {0}, width: {0}, p: {1}}}"
         (["losses={a.b: {use: cross_entropy, inputs: [logits, label]}}"], "has no dot"),
         (["losses.class.inputs=[label, logits]"], "losses.class failed on label [16], logits"),
         (["train.sampler.batch_size=1", "model.norm=true"], "size under train.sampler"),
-        (["model={use: two_pass, backbone: {use: timm, name: test_vit}}"], "reads 'rgb', which"),
+        (["model={use: two_pass, backbone: {use: timm, name: test_vit}}"], "data has no 'rgb'"),
     ],
     ids=lambda value: str(value)[-30:],
 )

@@ -36,10 +36,10 @@ def test_each_run_is_drawn_on_the_same_test_photos_at_its_own_size(adafreq, smok
         assert np.asarray(picture).std() > 20
 
 
-def test_what_cannot_be_drawn_is_named(adafreq, baseline, dvit, smoke, tmp_path):
+def test_what_cannot_be_drawn_is_named(adafreq, baseline, smoke, tmp_path):
     convolutional = smoke("baselines/vit", "model.backbone.name=test_resnet", "observers=null")
     for runs, options, message in (
-        ([dvit], {}, "multi_branch, gives no attention maps"),
+        ([smoke("baselines/cal", "observers=null")], {}, "cal, gives no attention maps"),
         ([convolutional], {}, "backbone is a vision transformer"),
         ([adafreq, baseline], {}, "no photo in common"),
         ([adafreq], {"count": 33}, "from 1 to 32"),
@@ -48,3 +48,11 @@ def test_what_cannot_be_drawn_is_named(adafreq, baseline, dvit, smoke, tmp_path)
         with pytest.raises(frame.FrameError, match=message):
             draw_attention(*runs, **{"out": tmp_path / "figure.png", **options})
     assert not list(tmp_path.iterdir())
+
+
+def test_a_model_that_drops_patches_attends_to_the_kept_ones_alone(dvit):
+    outputs, batch = next(frame.infer(dvit.model, dvit.open(None), [0, 1]))
+    maps = dvit.model.attention_maps(batch).flatten(1)
+    assert [set(each.nonzero()[:, 0].tolist()) for each in maps] == [
+        set(each.tolist()) for each in outputs["rgb_kept"]
+    ]

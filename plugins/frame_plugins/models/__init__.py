@@ -3,8 +3,8 @@
 from frame_plugins.models import suitability
 
 MODELS = {
-    "two_pass": "frame_plugins.models.two_pass:TwoPass",
-    "multi_branch": "frame_plugins.models.multi_branch:MultiBranch",
+    "two_pass": "frame_plugins.models.host:TwoPass",
+    "multi_branch": "frame_plugins.models.host:Host",
     "context_only": "frame_plugins.models.context_only:ContextOnly",
     "most_frequent": "frame_plugins.models.most_frequent:MostFrequent",
     "transreid": "frame_plugins.models.transreid:TransReID",

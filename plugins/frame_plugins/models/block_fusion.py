@@ -1,11 +1,11 @@
 """Hosting any fusion inside a transformer's blocks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Literal
 
 from torch import Tensor, nn
 
-from frame import Factory, Fusion
+from frame import Factory, FrameError, Fusion, TokenBackbone
 
 Placement = Literal["after", "before", "beside"]
 
@@ -19,14 +19,17 @@ class BlockFusion(nn.Module):
     def __init__(
         self,
         fusion: Factory[Fusion],
-        width: int,
+        backbone: TokenBackbone,
         context_width: int,
-        blocks: Iterable[int],
+        blocks: list[int] | None,
         placement: Placement,
     ) -> None:
         super().__init__()
-        self.placement = placement
-        self.paths = nn.ModuleDict({str(n): _Path(fusion, width, context_width) for n in blocks})
+        self.placement, width = placement, backbone.width
+        chosen = range(backbone.depth) if blocks is None else blocks
+        if max(chosen, default=0) >= backbone.depth:
+            raise FrameError(f"model.fusion_blocks: the blocks are 0 to {backbone.depth - 1}")
+        self.paths = nn.ModuleDict({str(n): _Path(fusion, width, context_width) for n in chosen})
 
     def forward(
         self, context: Tensor, block: int, tokens: Tensor, attend: Callable[[Tensor], Tensor]

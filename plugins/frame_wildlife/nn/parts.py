@@ -28,7 +28,7 @@ class Neck(nn.Module):
 
     def outputs(self, feature: Tensor) -> dict[str, Tensor]:
         """A model's usual `feature`, `logits` and unit-length `embedding`."""
-        normed, logits = self(feature)
+        normed, logits = Neck.forward(self, feature)
         return {"feature": feature, "logits": logits, "embedding": F.normalize(normed.float())}
 
 
