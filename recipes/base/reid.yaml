@@ -1,7 +1,10 @@
 # What the re-identification methods share: data, augmentation, optimiser and protocol.
 format: 1
 seed: 0
-data: {use: simulated_animals, size: 112}
+data:
+  use: simulated_animals
+  size: 112
+  context: false # A fusion turns it on, for whichever of place, date and side the photos have.
 augment:
   photo:
     use: albumentations

@@ -4,6 +4,7 @@ import shutil
 import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import mkdtemp
@@ -30,6 +31,7 @@ from frame_wildlife.photos.options import PhotoOptions
 from frame_wildlife.photos.photos import Photos
 from frame_wildlife.photos.rows import of_species, sound, tidied, with_files
 from frame_wildlife.photos.splits import evaluation_splits, search_roles, training_splits
+from frame_wildlife.photos.unnamed import with_unnamed
 from frame_wildlife.tables.folders import legible
 from frame_wildlife.tables.problems import SOURCE, Problems, problem_at, visible
 from frame_wildlife.tables.reader import TableReader
@@ -63,7 +65,13 @@ class PhotoDataset(Photos):
         self.problems = Problems()
         self.reader = TableReader(options.columns or {}, strict=not fitted)
 
-        rows = self._with_splits(self._usable_rows(options.path), seed, seen)
+        rows = self._usable_rows(options.path)
+        with_splits = partial(self._with_splits, seed=seed, seen=seen)
+        if options.unlabelled and purpose == "train":
+            rows = with_unnamed(rows, with_splits, options, self.problems)
+            self._listed_files += rows[FILE].tolist()
+        else:
+            rows = with_splits(rows)
         rows[CROP] = rows[BOX]
         if options.locator:  # After the split, which is then that of a run with no locator.
             rows = with_locations(rows, options.locator(), purpose == "predict", self.problems)
@@ -72,7 +80,7 @@ class PhotoDataset(Photos):
         self._sources: list[tuple[Path, Box | None, Mask | None]] = list(
             zip(rows[FILE], rows[CROP], rows[MASK], strict=True)
         )
-        self.number(fitted, "species")
+        self.number(fitted, "species", options.context)
 
         room = int(options.cache_mb * 2**20 / (3 * self.size**2)) if purpose == "train" else 0
         used = [

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 
 import frame
 from frame_wildlife.nn.locator import Locator
+from frame_wildlife.photos.context import Wanted
 from frame_wildlife.tables.cells import DateOrder
 from frame_wildlife.tables.splits import Share
 
@@ -30,6 +31,8 @@ class PhotoOptions(frame.Options):
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: PositiveInt = 1
     cache_mb: NonNegativeFloat = 1024
+    context: Wanted = False
+    unlabelled: bool | Path = False
 
     @classmethod
     def of(cls, others: frame.Options, **changes: Any) -> Self:

@@ -13,6 +13,7 @@ from torch import Tensor
 import frame
 from frame_wildlife.photos.boxes import Box
 from frame_wildlife.photos.columns import ROLE
+from frame_wildlife.photos.context import FACT, Details, Wanted
 from frame_wildlife.photos.exif import Capture
 from frame_wildlife.photos.heading import LOOKED_AT, heading_of
 from frame_wildlife.photos.numbering import fit_names, number_rows
@@ -33,10 +34,17 @@ class Photos(frame.Dataset):
         """The name of the protocol by which this data is officially scored, if it has one."""
         return None
 
-    def number(self, fitted: dict[str, Any] | None, domain_column: str) -> None:
+    def number(
+        self, fitted: dict[str, Any] | None, domain_column: str, context: Wanted = False
+    ) -> None:
         """Set `facts`, from the training rows of `table` unless a run has `fitted` them."""
         self.facts = fitted or fit_names(self.table, domain_column)
         self._numbers = number_rows(self.table, domain_column, self.facts)
+        details = Details(self.table, self.capture)
+        if context and not fitted:
+            self.facts[FACT] = details.fit(context)
+        if FACT in self.facts:
+            self._numbers["context"] = details.encode(self.facts[FACT])
 
     def __getitem__(self, row: int) -> dict[str, Tensor]:
         numbers = {key: torch.tensor(values[row]) for key, values in self._numbers.items()}

@@ -71,6 +71,7 @@ class Combined(Photos):
         common = shared.model_dump(
             mode="json", exclude_defaults=True, include=set(PhotoOptions.model_fields) - {"path"}
         )
+        common.pop("context", None)  # It is fitted to all the sources together.
         common["cache_mb"] = shared.cache_mb / (len(names) - len(set(unseen)))
         self.sources: dict[str, frame.Dataset] = {}
         for name in names:
@@ -99,7 +100,7 @@ class Combined(Photos):
             fresh = table["split"].mask(table["identity"].isin(fitted["labels"]), "")
             table["split"] = remembered.fillna(fresh).astype(str)
 
-        self.number(fitted, "domain")
+        self.number(fitted, "domain", shared.context)
         if not fitted:
             # So that scoring one source alone still leaves out the animals that were trained on.
             own_names = {label.partition("/")[2] for label in self.facts["labels"]}

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import pandas as pd
 from pydantic import Field, PositiveInt
 
 import frame
@@ -23,6 +24,8 @@ class AnimalOptions(frame.Options):
     folds: Annotated[int, Field(ge=2)] | None = None
     fold: PositiveInt = 1
     locator: frame.Factory[Locator] | None = None
+    context: bool | list[Literal["place", "date", "side"]] = False
+    unlabelled: bool | Path = False
 
 
 class SimulatedAnimals(PhotoTable):
@@ -33,6 +36,11 @@ class SimulatedAnimals(PhotoTable):
     def __init__(self, *args: Any, options: frame.Inline[AnimalOptions], **kwargs: Any) -> None:
         path = drawn(write_animals, options.individuals, options.photos)
         super().__init__(*args, options=PhotoOptions.of(options, path=path), **kwargs)
+
+    def list_photos(self, path: Path) -> pd.DataFrame:
+        """Their only context is the side, since all are drawn facing right."""
+        rows = super().list_photos(path)
+        return rows.assign(orientation="right") if self.options.context else rows
 
     @classmethod
     def recognises(cls, path: Path) -> float:
