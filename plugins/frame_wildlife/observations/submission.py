@@ -1,5 +1,6 @@
-"""Predictions in the form that the GeoLifeCLEF 2021 and 2022 contests take."""
+"""Predictions in the form that the GeoLifeCLEF contests take."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,15 +9,17 @@ import pandas as pd
 import frame
 from frame_wildlife.tables.reader import TableReader
 
+TOP = 30
 ID_MAPPING = "test_observation_ids_mapping.csv"
 
 
 def submission_table(
-    run: frame.Run, dataset: frame.Dataset, path: Path, top: int
+    run: frame.Run, dataset: frame.Dataset, path: Path, top: int | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The columns `Id` and `Predicted`, and the dataset's remarks on the same rows.
+    """The contest's two columns, and the dataset's remarks on the same rows.
 
-    Of a whole download, only the test observations are predicted.
+    Of a whole download, only the test observations are predicted. They get the `top` species, or
+    with None those that the model has `chosen`, or else the first 30.
     """
     labels = _species_ids(run)
     ids = dataset.table[dataset.id_column]
@@ -31,9 +34,8 @@ def submission_table(
     for outputs, batch in frame.infer(
         run.model, dataset, rows, batch_size=size, registry=run.registry
     ):
-        scores = outputs["probability" if "probability" in outputs else "logits"]
-        best = scores.topk(min(top, len(labels))).indices.numpy()
-        predicted.update(zip(batch["index"].tolist(), map(" ".join, labels[best]), strict=True))
+        answers = (" ".join(each) for each in _answers(outputs, labels, top))
+        predicted.update(zip(batch["index"].tolist(), answers, strict=True))
     done = list(predicted)
     if not done:
         raise frame.FrameError(f"{path} has no usable test observation")
@@ -42,8 +44,19 @@ def submission_table(
             f"The submission lacks {len(absent):,} of {len(wanted):,} observations, such as"
             f" {absent.iat[0]}, which were skipped. The contest needs them all."
         )
-    table = {"Id": contest_ids.loc[ids.index[done]].to_numpy(), "Predicted": predicted.values()}
-    return pd.DataFrame(table), dataset.remarks().iloc[done]
+    rows_written = zip(contest_ids.loc[ids.index[done]], predicted.values(), strict=True)
+    columns = getattr(dataset, "submission_columns", ["Id", "Predicted"])
+    return pd.DataFrame(rows_written, columns=columns), dataset.remarks().iloc[done]
+
+
+def _answers(outputs: frame.Batch, labels: np.ndarray, top: int | None) -> list[Iterable[str]]:
+    """A ranking comes best first. The contests want a set in the order of its numbers."""
+    scores = outputs["probability" if "probability" in outputs else "logits"]
+    best = list(labels[scores.topk(min(top or TOP, len(labels))).indices.numpy()])
+    if "chosen" not in outputs:
+        return best
+    sets = best if top else [labels[own] for own in outputs["chosen"].numpy() > 0]
+    return [sorted(each, key=int) for each in sets]
 
 
 def _species_ids(run: frame.Run) -> np.ndarray:

@@ -5,4 +5,5 @@ DATASETS = {
     "gbif": "frame_plugins.datasets.observations.gbif:GBIF",
     "geolifeclef": "frame_plugins.datasets.observations.geolifeclef:GeoLifeCLEF",
     "nceas": "frame_plugins.datasets.observations.nceas:NCEAS",
+    "geolifeclef_surveys": "frame_plugins.datasets.observations.glc_surveys:GeoLifeCLEFSurveys",
 }
