@@ -27,12 +27,14 @@ profiles:
   # Where the authors' released code differs from their paper: --profile paper,authors
   authors:
     augment:
-      # They mix edges of 0..255 with a photo of −1..1. Their box is cut off at the spectrum's
-      # border, where this is a square inside it, over the same range of areas.
-      frequency: {sigma: 70, area: [0.13, 0.98], magnitude: true, amplitude: 0.0078}
+      photo: {transforms: {Affine: {rotate: 0}, RandomBrightnessContrast: null}}
+      contrast: null
+      frequency: {use: released_mix}
     model:
-      backbone: {stride: 12}
-      view_positions: true # Added to the shared table.
+      use: adafreq_released
+      backbone: {stride: 12, norm_eps: 1e-6}
+      selector: {use: attention_topk, keep: 0.5}
+    train: {optimizer: {lr: 0.01, groups: {bias: {match: "*.bias", lr: 0.02}}}}
     losses:
       identity: {weight: 0.9}
       view_identity: {weight: 0.1}

@@ -17,6 +17,12 @@ train:
     groups:
       context: {match: model.head.context.*, lr: 2e-3}
 
+sizing:
+  sets:
+    when: {species: several}
+    model: {head: {use: multi_label, context: {blocks: 2, dropout: 0.3, position_frequency: 2}}}
+    losses: {context: {use: multi_label, inputs: [context_logits, label]}}
+
 profiles:
   paper:
     train: {optimizer: {groups: null}}

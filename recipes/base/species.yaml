@@ -33,6 +33,11 @@ observers:
   report: {use: report}
 
 sizing:
+  sets:
+    when: {species: several} # At each site, as in GeoLifeCLEF from 2023 on.
+    model: {head: {use: multi_label}}
+    losses: {species: {use: multi_label, inputs: [logits, label]}}
+    evaluator: {use: species_sets}
   tens_of_thousands: {when: {samples: {from: 10000}}, train: {sampler: {batches: 120}}}
   more: {when: {samples: {from: 30000}}, train: {sampler: {batches: 400}}}
   hundreds_of_thousands: {when: {samples: {from: 100000}}, train: {sampler: {batches: 1200}}}

@@ -5,6 +5,11 @@ augment: null
 model: {use: context_only}
 train: {optimizer: {groups: null}}
 
+sizing:
+  sets:
+    when: {species: several}
+    model: {head: {use: multi_label}}
+
 profiles:
   smoke:
     data: {size: 8}

@@ -7,6 +7,12 @@ losses:
   species: {inputs: [image_logits, label]}
   context: {use: focal, inputs: [context_logits, label]}
 
+sizing:
+  sets:
+    when: {species: several}
+    model: {head: {use: multi_label, context: {width: 256}}}
+    losses: {context: {use: multi_label, inputs: [context_logits, label]}}
+
 profiles:
   smoke:
     model: {head: {context: {width: 32, blocks: 1}}}

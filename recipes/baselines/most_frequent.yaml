@@ -16,6 +16,14 @@ train: &count
   clip_norm: null
   precision: fp32
 
+sizing:
+  sets:
+    when: {species: several}
+    # That head starts at each species' share of the sites, and no rate moves it from there.
+    model: {use: context_only, head: {use: multi_label}}
+    losses: {species: {use: multi_label, inputs: [logits, label]}}
+    train: {epochs: 0}
+
 profiles:
   smoke: &no_network
     data: {size: 8}

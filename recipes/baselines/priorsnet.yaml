@@ -9,6 +9,12 @@ losses:
   # A batch is a shuffled draw of training contexts, so it serves as the background too.
   prior: {use: presence, inputs: [context_logits, context_logits, label]}
 
+sizing:
+  sets:
+    when: {species: several}
+    model: {head: {use: multi_label, context: {width: 256}}}
+    losses: {prior: {use: multi_label, inputs: [context_logits, label]}}
+
 profiles:
   smoke:
     model: {head: {context: {width: 32, blocks: 1}}}

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+from contests import downloads
 from PIL import Image
 
 import frame
@@ -141,3 +142,7 @@ def geolifeclef(folder):
     text(folder / "observations/observations_fr_train.csv", header, *lines)
     for ending in ("rgb", "near_ir"):
         photos(folder, "patches-fr/{number}/00/100000{number}_" + ending + ".jpg")
+
+
+def geolifeclef_surveys(folder):
+    downloads.of_2023(folder, downloads.sites(16, 3_000_000), downloads.sites(2, 3))

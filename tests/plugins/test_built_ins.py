@@ -96,6 +96,12 @@ def arguments_for(entry, folder):
         return {"options": {"run": frame.run("marks", profile="smoke", out=folder).folder}}
     if key == ("augmentation", "vary_pairs"):
         return {"recipe": "marks", "profile": "smoke"}
+    if key == ("model", "adafreq_released"):
+        return {"recipe": "adafreq", "profile": "smoke,authors"}
+    if key in (("loss", "multi_label"), ("evaluator", "species_sets")):
+        layouts.geolifeclef_surveys(folder)
+        sets = {"data.path": str(folder), "sized_for.species": "several"}
+        return {"recipe": "baselines/context_only", "overrides": sets, "profile": "smoke"}
     if key in EXAMPLES:
         return EXAMPLES[key]
     if entry.kind == "dataset" and hasattr(layouts, entry.name):

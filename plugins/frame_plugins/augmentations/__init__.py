@@ -2,6 +2,7 @@
 
 AUGMENTATIONS = {
     "albumentations": "frame_plugins.augmentations.per_sample:Albumentations",
+    "released_mix": "frame_plugins.augmentations.released_mix:ReleasedMix",
     "kornia": "frame_plugins.augmentations.per_batch:Kornia",
     "fft_highpass": "frame_plugins.augmentations.frequency:FFTHighPass",
     "fft_mix": "frame_plugins.augmentations.frequency:FFTMix",

@@ -2,6 +2,7 @@
 
 LOSSES = {
     "cross_entropy": "frame_plugins.losses.classification:CrossEntropy",
+    "multi_label": "frame_plugins.losses.multi_label:MultiLabel",
     "arcface": "frame_plugins.losses.arcface:ArcFace",
     "focal": "frame_plugins.losses.classification:Focal",
     "presence": "frame_plugins.losses.presence:Presence",

@@ -7,6 +7,7 @@ MODELS = {
     "multi_branch": "frame_plugins.models.host:Host",
     "context_only": "frame_plugins.models.context_only:ContextOnly",
     "most_frequent": "frame_plugins.models.most_frequent:MostFrequent",
+    "adafreq_released": "frame_plugins.models.adafreq_released:AdaFreqReleased",
     "transreid": "frame_plugins.models.transreid:TransReID",
     "pha": "frame_plugins.models.pha:PHA",
     "rottrans": "frame_plugins.models.rottrans:RotTrans",
