@@ -80,7 +80,7 @@ def test_two_models_are_never_mixed(cli, animals, tmp_path, tiny_run, tiny_defau
 def test_a_catalogue_needs_neither_its_run_nor_its_photos(
     cli, animals, tmp_path, tiny_run, monkeypatch
 ):
-    monkeypatch.setattr(store, "BYTES_PER_PART", 10_000)
+    monkeypatch.setattr(store.models, "BYTES_PER_PART", 10_000)
     with_files = tmp_path / "files"
     run = shutil.copytree(tiny_run, with_files / "run")
     shutil.copytree(animals.folder / "simulated-000", with_files / "photos/Ada")

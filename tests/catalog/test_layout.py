@@ -40,7 +40,7 @@ def texts_in(file):
 def test_sql_stands_only_in_the_store_and_its_migrations():
     files = [*LIBRARY.rglob("*.py"), *Path(frame_plugins.__file__).parent.rglob("*.py")]
     with_sql = {file for file in files if any(map(SQL.search, texts_in(file)))}
-    assert with_sql == {LIBRARY / "catalog/store.py", LIBRARY / "catalog/migrations.py"}
+    assert with_sql == {*LIBRARY.glob("catalog/store/*.py"), LIBRARY / "catalog/migrations.py"}
 
 
 def test_the_search_and_the_catalogue_name_no_describer_or_clue():
@@ -52,7 +52,7 @@ def test_the_search_and_the_catalogue_name_no_describer_or_clue():
     assert {"sift", "blobs", "votes"} < names
     either = "|".join(map(re.escape, names))
     named = re.compile(rf"^({either})$|[`'\"]({either})\b|\w: ({either})\b")
-    files = [*LIBRARY.glob("search/*.py"), *LIBRARY.glob("catalog/*.py")]
+    files = [*LIBRARY.glob("search/*.py"), *LIBRARY.glob("catalog/**/*.py")]
     found = [(file.name, text) for file in files for text in texts_in(file) if named.search(text)]
     assert [each for each in found if each[0] != "migrations.py"] == []
 

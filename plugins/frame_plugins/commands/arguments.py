@@ -10,3 +10,4 @@ Plugins = Annotated[list[Path] | None, typer.Option("--plugin", help="A plugin i
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace a file that is no earlier output of this kind.")
 ]
+CatalogFile = Annotated[Path, typer.Argument(metavar="CATALOG", help="The catalogue's file.")]

@@ -1,6 +1,5 @@
 """The catalogue's commands. Each imports its work when it runs, so that `--help` stays quick."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,9 +7,8 @@ import typer
 
 import frame
 import frame_wildlife.catalog as jobs
-from frame_plugins.commands.arguments import Overrides, Overwrite, Plugins
+from frame_plugins.commands.arguments import CatalogFile, Overrides, Overwrite, Plugins
 
-CatalogFile = Annotated[Path, typer.Argument(metavar="CATALOG", help="The catalogue's file.")]
 Photos = Annotated[Path, typer.Argument(metavar="PATH", help="A folder or table of photos.")]
 Model = Annotated[
     Path | None,
@@ -35,6 +33,9 @@ Shortlist = Annotated[int | None, typer.Option(min=1, help="Photos that are chec
 ErrorRate = Annotated[
     float, typer.Option(help="The most strangers to call known, and known animals new.")
 ]
+Station = Annotated[
+    str | None, typer.Option(help="Where all of the photos were taken, whatever their folders say.")
+]
 Minutes = Annotated[
     float | None,
     typer.Option(help="The longest gap within an encounter: 5 at first. It is remembered."),
@@ -45,17 +46,6 @@ Metres = Annotated[
 ]
 
 
-class Side(StrEnum):
-    left = "left"
-    right = "right"
-
-
-class Format(StrEnum):
-    csv = "csv"
-    mark = "mark"
-    secr = "secr"
-
-
 def enroll(
     catalog: CatalogFile,
     path: Photos,
@@ -63,6 +53,7 @@ def enroll(
     model: Model = None,
     recipe: Recipe = None,
     locator: Locator = None,
+    station: Station = None,
     encounter_minutes: Minutes = None,
     encounter_metres: Metres = None,
     plugins: Plugins = None,
@@ -71,7 +62,7 @@ def enroll(
     with _open(
         catalog, model, plugins, locator, encounter_minutes, encounter_metres, recipe
     ) as opened:
-        done = opened.enroll(path, overrides or ())
+        done = opened.enroll(path, overrides or (), station=station)
     changed = f", and {done.redescribed:,} of them have new details" if done.redescribed else ""
     print(
         f"Enrolled {done.added:,} photos; {done.present:,} were there already{changed}."
@@ -89,6 +80,7 @@ def identify(
     shortlist: Shortlist = None,
     top: Annotated[int, typer.Option(min=1, help="Individuals to list for each photo.")] = 5,
     locator: Locator = None,
+    station: Station = None,
     encounter_minutes: Minutes = None,
     encounter_metres: Metres = None,
     overwrite: Overwrite = False,
@@ -104,6 +96,7 @@ def identify(
             matcher=_component("--matcher", matcher),
             shortlist=shortlist,
             top=top,
+            station=station,
             overwrite=overwrite,
         )
     verdicts = matches.drop_duplicates(["path", "photo"])["verdict"].tolist()
@@ -116,8 +109,11 @@ def identify(
 
 def group(
     catalog: CatalogFile,
-    path: Photos,
     out: Annotated[Path, typer.Option(help="The folder for groups.csv and review.html.")],
+    path: Annotated[
+        Path | None,
+        typer.Argument(help="A folder or table of photos. Without it, all that have no name yet."),
+    ] = None,
     overrides: Overrides = None,
     model: Model = None,
     recipe: Recipe = None,
@@ -125,6 +121,7 @@ def group(
     matcher: Matcher = None,
     shortlist: Shortlist = None,
     locator: Locator = None,
+    station: Station = None,
     encounter_minutes: Minutes = None,
     encounter_metres: Metres = None,
     overwrite: Overwrite = False,
@@ -141,12 +138,14 @@ def group(
             error_rate=error_rate,
             matcher=_component("--matcher", matcher),
             shortlist=shortlist,
+            station=station,
             overwrite=overwrite,
         )
-    sizes = groups["group"].value_counts()
+    sizes, empty = groups["group"].value_counts(), (groups["verdict"] == "empty").sum()
     print(
         f"{sizes.sum():,} photos in {len(sizes):,} groups, of which {(sizes == 1).sum():,} have one"
-        f" photo. Name them in `frame review {catalog}`, or open {out / 'review.html'}"
+        f" photo{f', and {empty:,} empty frames' if empty else ''}. Name them in"
+        f" `frame review {catalog}`, or open {out / 'review.html'}"
     )
 
 
@@ -281,72 +280,6 @@ def reembed(
         )
 
 
-def sightings(
-    catalog: CatalogFile,
-    out: Annotated[Path, typer.Option(help="The file to write, or a folder for secr.")],
-    history: Annotated[
-        str | None,
-        typer.Option(
-            metavar="OCCASION", help="Write a capture history by year, month, day or a column."
-        ),
-    ] = None,
-    surveys: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE|DATES",
-            help="Write one by these occasions: a table of survey, start and end, or dates as"
-            " 2024-03-01,2024-04-01..2024-04-05.",
-        ),
-    ] = None,
-    side: Annotated[Side | None, typer.Option(help="Count only photos of this side.")] = None,
-    format: Annotated[
-        Format | None, typer.Option(help="Else mark for an --out that ends in .inp, or csv.")
-    ] = None,
-    traps: Annotated[
-        Path | None,
-        typer.Option(
-            help="For secr: a table of every camera, its position, and any start and end."
-        ),
-    ] = None,
-    overwrite: Overwrite = False,
-) -> None:
-    """Write a catalogue's sightings as CSV, or a capture history for mark-recapture."""
-    opened = jobs.Catalog(catalog)
-    if history or surveys or side or traps or format in ("mark", "secr") or out.suffix == ".inp":
-        table = opened.capture_history(
-            history,
-            surveys=surveys,
-            side=side.value if side else None,
-            out=out,
-            format=format.value if format else None,
-            traps=traps,
-            overwrite=overwrite,
-        )
-        print(f"Wrote {len(table):,} individuals to {out}")
-    else:
-        print(f"Wrote {len(opened.sightings(out=out, overwrite=overwrite)):,} sightings to {out}")
-
-
-def review(
-    catalog: CatalogFile,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
-) -> None:
-    """Check matches by eye in a local app, which writes each decision into the catalogue."""
-    import threading
-    import webbrowser
-
-    from frame_wildlife.review import open_desk, serve
-
-    def ready(address: str) -> None:
-        print(f"Reviewing {catalog} at {address}", flush=True)
-        print("Each decision is saved at once. Ctrl+C stops the app.", flush=True)
-        if browser:  # Some browsers do not return until they have the page.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-
-    serve(lambda: open_desk(catalog), port, ready)
-
-
 def _open(
     catalog: Path,
     model: Path | None,
@@ -382,5 +315,5 @@ def _census(opened: "jobs.Catalog") -> str:
 
 
 _WITH_A_MODEL = (enroll, identify, group, assess, learn, reembed)
-_ON_RECORDS = (confirm, review, rename, merge, undo, redo, backup, sightings)
+_ON_RECORDS = (confirm, rename, merge, undo, redo, backup)
 COMMANDS = {command.__name__: command for command in (*_WITH_A_MODEL, *_ON_RECORDS)}

@@ -1,6 +1,6 @@
 """Finding animals with no labels, from what a self-supervised transformer attends to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from threading import Lock
 from typing import Annotated, Any
 
@@ -12,7 +12,9 @@ from pydantic import Field, NonNegativeInt
 from scipy import ndimage
 
 import frame
+from frame_plugins.locators import background
 from frame_wildlife.nn import Animal, ViT
+from frame_wildlife.photos import Still
 
 MASK_SIDE = 160
 LIKENESS = 0.1
@@ -38,6 +40,9 @@ class SalientLocator:
     marks is taken as a tight crop, and any other as empty. A further animal counts if it has at
     least `beside` of the subject's area. `backbone` is any vision transformer, which sees `size`
     pixels. A photo with no side above `crops_up_to` pixels is taken as a tight crop, unseen.
+
+    In a catalogue, the frames of a fixed camera are also compared with each other. A frame in
+    which nothing has changed is empty, and no outline takes in the background.
     """
 
     def __init__(
@@ -53,14 +58,14 @@ class SalientLocator:
         self.crops_up_to = crops_up_to
         self.backbone: Mapping = backbone or {"use": "timm", "name": "facebook/dinov2-small"}
         self.signature = f"salient 1: {size} {beside} {crops_up_to} {sorted(self.backbone.items())}"
-        self._model: ViT | None = None
+        self._model: _Patches | None = None
         self._loading = Lock()
 
     def locate(self, photo: Image.Image) -> list[Animal]:
         if max(photo.size) <= self.crops_up_to:
             return [Animal.of_mask(np.ones((1, 1), bool))]
         figure, clear = self._figure(photo)
-        found = [self._closer(photo, each) for each in _apart(figure, self.beside)] if clear else []
+        found = [self._checked(photo, a) for a in _apart(figure, self.beside)] if clear else []
         if animals := [each for each in found if each is not None]:
             return animals
         filled = _thickness(figure) > 0.2 * min(figure.shape)
@@ -68,44 +73,68 @@ class SalientLocator:
         cropped = marked or max(photo.size) < SMALLEST_SCENE
         return [Animal.of_mask(np.ones((1, 1), bool), 0.0)] if cropped else []
 
-    def _closer(self, photo: Image.Image, animal: Animal) -> Animal | None:
-        """A small animal spans too few patches for a good outline."""
-        x, y, width, height = animal.box
-        if max(width, height) > SMALL:
-            return animal if _thickness(animal.mask) > SLIVER * MASK_SIDE else None
-        half = 0.8 * max(width * photo.width, height * photo.height)
-        centre = np.array([x + width / 2, y + height / 2]) * photo.size
-        corners = np.r_[(centre - half).clip(0), np.minimum(centre + half, photo.size)].round()
-        if (corners[2:] - corners[:2]).min() < MIN_PIXELS:
-            return None
-        figure, clear = self._figure(photo.crop(tuple(corners)))
-        if not clear:
-            return None
-        scale = 4 * MASK_SIDE / max(photo.size)
-        left, top, right, bottom = (corners * scale).round().astype(int)
-        mask = np.zeros((np.array(photo.size[::-1]) * scale).round().astype(int), bool)
-        inner = _apart(figure, 1)[0].mask.astype(np.uint8)
-        mask[top:bottom, left:right] = cv2.resize(inner, (right - left, bottom - top))
-        return Animal.of_mask(mask) if mask.any() else None
+    def locate_still(self, still: Still) -> list[Animal]:
+        if background.is_unchanged(still):
+            return []
+        photo, evidence = still.photo, background.evidence_of(still)
+        if evidence is None:
+            animals = self.locate(photo)
+            # Where nothing moved, scenery or a whole frame is no animal.
+            return [
+                each
+                for each in animals
+                if still.still is None or each.mask.mean() < background.SCENERY
+            ]
+
+        def closer(animal: Animal, always: bool = False) -> Animal | None:
+            def look(part: Image.Image, corners: np.ndarray) -> np.ndarray | None:
+                return self._against(_lit(part), evidence.within(corners))[0]
+
+            return _closer(photo, animal, look) if always or _is_small(animal) else None
+
+        figure, finding = self._against(photo, evidence)
+        if figure is not None:
+            return [closer(each) or each for each in _apart(figure, self.beside)]
+        suspect = finding.suspect()
+        found = None if suspect is None else closer(Animal.of_mask(suspect), always=True)
+        return [found] if found else []
+
+    def _checked(self, photo: Image.Image, animal: Animal) -> Animal | None:
+        def look(part: Image.Image, _: np.ndarray) -> np.ndarray | None:
+            figure, clear = self._figure(part)
+            return figure if clear else None
+
+        if _is_small(animal):
+            return _closer(photo, animal, look)
+        return animal if _thickness(animal.mask) > SLIVER * MASK_SIDE else None
+
+    def _against(
+        self, photo: Image.Image, evidence: background.Evidence
+    ) -> tuple[np.ndarray | None, background.Finding]:
+        """Any figure that is no part of the background."""
+        tokens, attention = self._patches(photo, quick=True)
+        salient, clear = _split(tokens, attention)
+        found = background.finding_of(evidence, tokens, salient if clear else None)
+        figure = None if found.belonging is None else _outlined(found.belonging, photo)
+        return figure if figure is not None and figure.any() else None, found
 
     def _figure(self, photo: Image.Image) -> tuple[np.ndarray, bool]:
         """A mask with the photo's proportions, and whether it stands out from the rest."""
+        belonging, clear = _split(*self._patches(photo, quick=False))
+        figure = _outlined(belonging, photo)
+        return figure, clear and bool(figure.any())
+
+    def _patches(self, photo: Image.Image, quick: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Unit tokens [rows, columns, D], and their log attention. `quick` may halve the digits."""
         model = self._loaded()
         pixels = np.array(photo.resize((self.size,) * 2, Image.Resampling.BICUBIC))
         image = torch.from_numpy(pixels).permute(2, 0, 1)[None] / 255
         with torch.inference_mode():
-            encoded = model.encode(*model.embed(image.to(frame.device_of(model))))
-            tokens = torch.nn.functional.normalize(encoded.patches[0]).cpu().numpy()
-            attention = encoded.attention()[0].log().cpu().numpy()
-        belonging, clear = _split(tokens, attention)
-        smooth = cv2.GaussianBlur(belonging.reshape(tuple(model.grid)), (0, 0), 0.5)
-        size = [max(1, round(side * MASK_SIDE / max(photo.size))) for side in photo.size]
-        figure = cv2.resize(smooth, size, interpolation=cv2.INTER_CUBIC) > 0.3
-        holes, _ = ndimage.label(ndimage.binary_fill_holes(figure) & ~figure)
-        figure |= (holes > 0) & (np.bincount(holes.ravel())[holes] < 0.015 * figure.size)
-        return figure, clear and bool(figure.any())
+            seen = (frame.accelerated(model) if quick else model)({"rgb": image})
+        tokens = torch.nn.functional.normalize(seen["tokens"], dim=-1)
+        return tokens.cpu().numpy(), seen["attention"].log().cpu().numpy()
 
-    def _loaded(self) -> ViT:
+    def _loaded(self) -> "_Patches":
         with self._loading:
             if self._model is None:
                 size = (self.size, self.size)
@@ -113,22 +142,80 @@ class SalientLocator:
                     model = self.registry.build("backbone", self.backbone, channels=3, size=size)
                 if not isinstance(model, ViT):
                     raise frame.FrameError("the locator's `backbone` must be a vision transformer")
-                self._model = model.to(frame.choose_device()).eval()
+                self._model = _Patches(model).to(frame.choose_device()).eval()
             return self._model
 
 
+class _Patches(torch.nn.Module):
+    def __init__(self, model: ViT) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, batch: frame.Batch) -> frame.Batch:
+        model = self.model
+        encoded = model.encode(*model.embed(batch["rgb"].to(frame.device_of(model))))
+        return {
+            "tokens": encoded.patches[0].reshape(*model.grid, -1),
+            "attention": encoded.attention()[0].reshape(*model.grid),
+        }
+
+
+def _is_small(animal: Animal) -> bool:
+    return max(animal.box[2:]) <= SMALL
+
+
+def _closer(
+    photo: Image.Image,
+    animal: Animal,
+    look: Callable[[Image.Image, np.ndarray], np.ndarray | None],
+) -> Animal | None:
+    """A small animal spans too few patches for a good outline. `look` gives the figure in a part
+    of the photo, whose corners are fractions of the sides."""
+    x, y, width, height = animal.box
+    half = 0.8 * max(width * photo.width, height * photo.height)
+    centre = np.array([x + width / 2, y + height / 2]) * photo.size
+    corners = np.r_[(centre - half).clip(0), np.minimum(centre + half, photo.size)].round()
+    if (corners[2:] - corners[:2]).min() < MIN_PIXELS:
+        return None
+    if (figure := look(photo.crop(tuple(corners)), corners / (photo.size * 2))) is None:
+        return None
+    scale = 4 * MASK_SIDE / max(photo.size)
+    left, top, right, bottom = (corners * scale).round().astype(int)
+    mask = np.zeros((np.array(photo.size[::-1]) * scale).round().astype(int), bool)
+    inner = _apart(figure, 1)[0].mask.astype(np.uint8)
+    mask[top:bottom, left:right] = cv2.resize(inner, (right - left, bottom - top))
+    return Animal.of_mask(mask) if mask.any() else None
+
+
+def _lit(part: Image.Image) -> Image.Image:
+    """With its middle raised out of any darkness, as of an animal against the sky."""
+    grey = np.asarray(part.convert("L").resize((24, 24)))[6:18, 6:18]
+    gamma = np.clip(np.log(0.45) / np.log((np.median(grey) + 1) / 257), 0.35, 1)
+    return part.point((255 * np.linspace(0, 1, 256) ** gamma).round().tolist() * 3)
+
+
+def _outlined(belonging: np.ndarray, photo: Image.Image) -> np.ndarray:
+    """From patches between -1 and 1 to a mask with the photo's proportions, and no small holes."""
+    size = [max(1, round(side * MASK_SIDE / max(photo.size))) for side in photo.size]
+    smooth = cv2.GaussianBlur(belonging, (0, 0), 0.5)
+    figure = cv2.resize(smooth, size, interpolation=cv2.INTER_CUBIC) > 0.3
+    holes, _ = ndimage.label(ndimage.binary_fill_holes(figure) & ~figure)
+    return figure | (holes > 0) & (np.bincount(holes.ravel())[holes] < 0.015 * figure.size)
+
+
 def _split(tokens: np.ndarray, attention: np.ndarray) -> tuple[np.ndarray, bool]:
-    """From -1 for ground to 1 for figure, for unit tokens [K, D] with their log attention [K].
+    """From -1 for ground to 1 for figure, for unit tokens and their log attention.
 
     Attention alone is speckled, and favours the head. So it spreads among patches that look alike,
     and the two groups that it forms are then sorted again by their tokens.
     """
+    grid, tokens, attention = attention.shape, tokens.reshape(attention.size, -1), attention.ravel()
     alike = np.exp((tokens @ tokens.T - 1) / LIKENESS)
     np.fill_diagonal(alike, 0)
     alike /= alike.sum(axis=1, keepdims=True)
     spread = alike @ (alike @ attention)
     if np.ptp(spread) < 1e-3:
-        return -np.ones_like(spread), False
+        return -np.ones(grid, np.float32), False
     threshold = np.percentile(spread, [2, 98]).mean()
     for _ in range(5):
         high, low = spread[spread > threshold].mean(), spread[spread <= threshold].mean()
@@ -139,7 +226,8 @@ def _split(tokens: np.ndarray, attention: np.ndarray) -> tuple[np.ndarray, bool]
         axis = figure - ground
         by_tokens = 2 * (tokens - (figure + ground) / 2) @ axis / (axis @ axis)
     clear = high - low > MIN_ATTENTION_GAP and np.linalg.norm(axis) > MIN_TOKEN_GAP
-    return ((by_tokens + by_attention) / 2).clip(-1, 1).astype(np.float32), bool(clear)
+    belonging = ((by_tokens + by_attention) / 2).clip(-1, 1).astype(np.float32)
+    return belonging.reshape(grid), bool(clear)
 
 
 def _apart(figure: np.ndarray, beside: float) -> list[Animal]:

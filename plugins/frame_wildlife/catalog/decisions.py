@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import frame
+from frame_wildlife.catalog.enrolment import note_photos
 from frame_wildlife.catalog.names import Names
 from frame_wildlife.catalog.store import Store
 from frame_wildlife.tables.cells import MISSING, plain_name
@@ -40,7 +41,9 @@ def confirm(store: Store, decisions: UserTable, as_written: bool = False) -> Con
     decided = table[table["identity"] != ""]
     with store.transaction():
         before, held = store.states(), Names(store)
-        rows = _parsed(store, held, decided, as_written)
+        rows, piles = _parsed(store, held, decided, as_written), store.piles()
+        gone = [store.sighting(row.photo) for row in rows if row.photo in piles]
+        rows = [row for row in rows if row.photo not in piles]
         if as_written:
             names = {row.photo: row.identity for row in rows}
         else:
@@ -50,6 +53,7 @@ def confirm(store: Store, decisions: UserTable, as_written: bool = False) -> Con
         if done.action:
             store.keep_decisions(done.action, (row[:3] for row in rows if row.photo in names))
 
+    note_photos(gone, "{} photos are empty or were removed, and get no name; the app mends that:")
     if undecided := len(table) - len(decided):
         frame.note(f"{undecided:,} rows have no identity, and stay undecided.")
     if renamed := sum(before[photo] not in (None, "", name) for photo, name in names.items()):
@@ -110,6 +114,8 @@ def photo_meant(store: Store, path: str, photo: str = "") -> str:
         return photo
     # A second animal in a file has the first one's key, and a number after it.
     found = [each for each in found if each.rpartition("-")[0] not in found]
+    if len(found) > 1 and (piles := store.piles()):
+        found = [each for each in found if each not in piles] or found
     if len(found) > 1:
         raise frame.FrameError(
             f"{len(found)} photos or boxes have had the path '{path}'; say which with the column"

@@ -24,6 +24,7 @@ DEFAULT_BACKBONE = {"use": "timm", "name": "facebook/dinov2-small"}
 DEFAULT_SIZE = 140
 """The marks read the fine detail. At 224 px the embedding is dearer, and adds little."""
 PICTURES_AT_ONCE = 2048
+SHOWN = 10
 
 
 class SavedModel(NamedTuple):
@@ -105,8 +106,11 @@ class Embedder:
         if self.run is None:
             size = json.loads(self.files[BACKBONE_CARD])["size"]
             dataset = frame.open_data(path, overrides, task="reid", plugins=self.plugins, size=size)
-            for problem in dataset.problems:
+            filtered = [each for each in dataset.problems if each.filtered]
+            for problem in [*(e for e in dataset.problems if not e.filtered), *filtered[:SHOWN]]:
                 frame.note(f"{'Skipped' if problem.skipped else 'Kept'} {problem}")
+            if len(filtered) > SHOWN:
+                frame.note(f"Skipped {len(filtered) - SHOWN:,} more for such reasons.")
         else:
             # The names of the training table's columns would misread any other table.
             if self.run.recipe["data"].get("columns") and "data.columns" not in keys:

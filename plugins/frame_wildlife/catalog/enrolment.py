@@ -77,19 +77,33 @@ def keep_query_details(store: Store, asked: list[Sighting]) -> list[Sighting]:
     Each photo comes back with the details that the catalogue has for it, under its table's own.
     """
     with store.transaction():
-        decided = {photo for photo, state in store.states().items() if state is not None}
+        decided = store.with_history()
+        decided |= {photo for photo, state in store.states().items() if state is not None}
         _, disagreements = _overlaid(store, [s for s in asked if s.photo in decided])
         _note_disagreements(disagreements, "it keeps its own, which `frame enroll` can correct")
         waiting, disagreements = _overlaid(store, [s for s in asked if s.photo not in decided])
         _note_disagreements(disagreements, "they have no name yet, so it takes the new ones")
         store.describe_waiting(waiting.values())
         store.reindex()
+        mended = {
+            each.photo: store.sighting(each.photo)._replace(path=each.path)
+            for each in asked
+            if each.photo in decided and store.state(each.photo) is None
+        }
     return [
         each._replace(details=_filled(waiting[each.photo].details | each.details), view=None)
         if each.photo in waiting
-        else each
+        else mended.get(each.photo, each)
         for each in asked
     ]
+
+
+def describe_blanks(store: Store, blanks: Iterable[Sighting]) -> None:
+    """A table may correct the times of the frames with no animal too, unless someone has."""
+    with store.transaction():
+        mended = store.with_history()
+        described, _ = _overlaid(store, [each for each in blanks if each.photo not in mended])
+        store.describe_waiting(described.values())
 
 
 def note_photos(photos: Sequence[Sighting], heading: str) -> None:
@@ -140,6 +154,8 @@ def _overlaid(
             continue
         held = store.sighting(each.photo)
         exif = {**held.exif, **each.exif}
+        if "station" in held.exif:  # Its first folder was its card's, and a later one is a copy's.
+            exif["station"] = held.exif["station"]
         # A cell that only repeated the camera is corrected with it.
         outdated = held.exif.items() - exif.items()
         own = dict(pair for pair in held.details.items() if pair not in outdated)

@@ -108,6 +108,25 @@ CREATE TABLE kept_files (name TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE recipes (
     action INTEGER PRIMARY KEY REFERENCES actions ON DELETE CASCADE, was TEXT, now TEXT);
 
+-- A photo's pile is '' if it shows an animal. `judge` is the locator that found it empty, and the
+-- photos of one memory card share a `card`.
+ALTER TABLE photos ADD COLUMN pile TEXT NOT NULL DEFAULT '';
+ALTER TABLE photos ADD COLUMN judge TEXT;
+ALTER TABLE photos ADD COLUMN card TEXT;
+CREATE VIEW animals AS SELECT * FROM photos WHERE pile = '';
+-- The pile that a change took its photo from, if any, and whether it was a decision on the name.
+ALTER TABLE changes ADD COLUMN pile TEXT;
+ALTER TABLE changes ADD COLUMN decides INTEGER NOT NULL DEFAULT 1;
+
+CREATE TABLE stations (
+    name TEXT PRIMARY KEY, north REAL, east REAL, in_degrees INTEGER, usage TEXT NOT NULL);
+CREATE TABLE deployments (
+    station TEXT NOT NULL REFERENCES stations, camera TEXT NOT NULL, start TEXT NOT NULL,
+    end TEXT NOT NULL, breakdowns TEXT NOT NULL, label TEXT NOT NULL);
+-- Both of those tables, before and after each action that changed them.
+CREATE TABLE fieldwork (
+    action INTEGER PRIMARY KEY REFERENCES actions ON DELETE CASCADE, was TEXT, now TEXT);
+
 -- What the searches had worked out is made again, by the describers and clues of a recipe.
 DROP TABLE pairs;
 DROP TABLE cache;

@@ -12,7 +12,7 @@ import pandas as pd
 import frame
 from frame_wildlife.catalog.store import Store, open_store
 from frame_wildlife.photos.sightings import Sighting
-from frame_wildlife.recapture.formats import CAPTURES_START, MARK_START, TRAPS_START
+from frame_wildlife.recapture.formats import MARK_START, SECR_STARTS
 from frame_wildlife.search.encounters import find_encounters
 
 if TYPE_CHECKING:
@@ -30,10 +30,7 @@ ASSESS = {
 SIGHTINGS = rb"path,identity,photo(\n\Z|(,(?!decision,)[^\n]*)?\n[^\n]*," + _KEY + rb")"
 HISTORY = rb"identity,ch,\"?[^\n]+ [^\n]*\n[^\n]*,[01]+(,[01])+\n"
 MARK = re.escape(MARK_START.encode())
-SECR = {
-    "captures.txt": re.escape(CAPTURES_START.encode()),
-    "traps.txt": re.escape(TRAPS_START.encode()),
-}
+SECR = {name: re.escape(start.encode()) for name, start in SECR_STARTS.items()}
 
 
 @frame.contract("page")
@@ -133,7 +130,7 @@ def groups_table(
         group, verdict = said.get(sighting.photo, (None, "empty"))
         cells = {"path": sighting.path, "group": group, "verdict": verdict, "photo": sighting.photo}
         rows.append(_with_details(cells, sighting))
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, columns=None if rows else ["path", "group", "verdict", "photo"])
 
 
 def named_sightings(store: Store, changes: Mapping[str, float]) -> list[Sighting]:

@@ -13,9 +13,10 @@ from PIL import Image
 
 import frame
 from frame import on_every_core
+from frame_wildlife.catalog.batches import in_batches
 from frame_wildlife.catalog.enrolment import note_photos
 from frame_wildlife.catalog.names import Names
-from frame_wildlife.catalog.store import WHOLE, Framed, Framing, Store
+from frame_wildlife.catalog.store import WHOLE, Framed, Framing, Pile, Store
 from frame_wildlife.nn.locator import Animal
 from frame_wildlife.photos.boxes import Box
 from frame_wildlife.photos.details import sighting_of
@@ -24,6 +25,7 @@ from frame_wildlife.photos.photos import Photos
 from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.tables.folders import legible
 
+READ_AT_ONCE = 256
 SAME_PLACE = 0.5
 """Two boxes whose intersection is this share of their union hold one animal, if no name objects."""
 SAME_BOX = 0.85
@@ -55,6 +57,8 @@ class Listed(NamedTuple):
     stored: Framed | None = None
     reframed: bool = False
     """Whether its picture is to replace the stored one."""
+    size: tuple[int, int] = (1, 1)
+    """Of the original."""
 
     @property
     def pictured(self) -> bool:
@@ -144,22 +148,21 @@ def recognise(
     listed: dict[int, Listed] = {}
     notes: dict[str, list[Sighting]] = defaultdict(list)
     with store.transaction(writing=False):
-        taken = set(store.identities())
+        taken = {*store.identities(), *store.piles()}
         held = {pixels: store.animals_in(pixels) for pixels in animals}
     for pixels, places in animals.items():
         firsts = [rows[copies[0]] for copies in places.values()]
         paired = _paired(firsts, held[pixels])
-        spare = [each for each in held[pixels] if each not in paired.values()]
+        spare = [each for each in held[pixels] if each not in paired.values() and not each.pile]
         for at, (first, copies) in enumerate(zip(firsts, places.values(), strict=True)):
             stored = paired.get(at)
             key = stored.photo if stored else _free_key(first, taken)
             taken.add(key)
-            differs = stored is not None and _differs(first, stored, dataset)
+            differs = stored is not None and not stored.pile and _differs(first, stored, dataset)
             reframed = stored is not None and differs and (correcting or not stored.decided)
             for row in copies:
-                one = Listed(
-                    sighting_of(dataset, row, key), pixels, first.framing, stored, reframed
-                )
+                sighting, size = sighting_of(dataset, row, key), first.original[2:4]
+                one = Listed(sighting, pixels, first.framing, stored, reframed, size)
                 listed[row] = _with_true_box(one, differs)
             file = legible(str(dataset.file(copies[0]).absolute()))
             replaced = not held[pixels] and bool(store.photos_at(file))
@@ -172,7 +175,8 @@ def recognise(
 
 def _rows(store: Store, dataset: Photos) -> Iterator[tuple[int, _Row]]:
     names, cells = Names(store), dataset.table.to_dict("records")
-    for row, original in _originals(store, dataset).items():
+    files = [(path, dataset.file(row)) for row, path in enumerate(dataset.table["path"])]
+    for row, original in originals(store, files).items():
         try:
             mask = dataset.mask(row) if cells[row].get("mask") else None
         except frame.Unreadable as error:
@@ -190,16 +194,17 @@ def _rows(store: Store, dataset: Photos) -> Iterator[tuple[int, _Row]]:
         yield row, _Row(original, framing, meant, str(cells[row].get("photo", "")))
 
 
-def _originals(store: Store, dataset: Photos) -> dict[int, Original]:
-    """By row. Bytes that the catalogue has met before are not decoded again."""
+def originals(store: Store, listed: Sequence[tuple[str, Path]]) -> dict[int, Original]:
+    """By their places among these paths and files. Bytes that the catalogue has met before are
+    not decoded again."""
     contents = {}
-    for row, path in enumerate(dataset.table["path"]):
+    for row, (path, file) in enumerate(frame.track(listed, "Finding photos")):
         try:
-            with dataset.file(row).open("rb") as stream:
+            with file.open("rb") as stream:
                 contents[row] = file_digest(stream, "sha256")
         except OSError as error:
             frame.note(f"Skipped {path}: {error.strerror}")
-    files = {content.hexdigest(): dataset.file(row) for row, content in contents.items()}
+    files = {content.hexdigest(): listed[row][1] for row, content in contents.items()}
     known = {digest: found for digest in files if (found := store.pixels_of(digest))}
 
     def decode(digest: str) -> tuple[str, int, int, int] | None:
@@ -207,10 +212,10 @@ def _originals(store: Store, dataset: Photos) -> dict[int, Original]:
             return read_pixels(files[digest])
         return None
 
-    if fresh := [digest for digest in files if digest not in known]:
-        decoded = frame.track(on_every_core(decode, fresh), "Reading", len(fresh))
-        read = {digest: found for digest, found in zip(fresh, decoded, strict=True) if found}
-        store.keep_pixels(read)
+    fresh = [digest for digest in files if digest not in known]
+    for some in in_batches(fresh, "Reading", READ_AT_ONCE):
+        decoded = zip(some, on_every_core(decode, some), strict=True)
+        store.keep_pixels(read := {digest: found for digest, found in decoded if found})
         known |= read
     known |= {digest: (digest, 1, 1, 1) for digest in files.keys() - known.keys()}
     return {row: Original(each, *known[each.hexdigest()]) for row, each in contents.items()}
@@ -219,7 +224,14 @@ def _originals(store: Store, dataset: Photos) -> dict[int, Original]:
 def _paired(rows: Sequence[_Row], stored: Sequence[Framed]) -> dict[int, Framed]:
     """One to one, by the strongest evidence first, and then by the greatest overlap."""
     pairs = sorted(
-        (evidence.index(True), row.key != each.photo, -_overlap(row, each), at, other)
+        (
+            each.pile == Pile.UNDRAWN,
+            evidence.index(True),
+            row.key != each.photo,
+            -_overlap(row, each),
+            at,
+            other,
+        )
         for at, row in enumerate(rows)
         for other, each in enumerate(stored)
         if any(evidence := _evidence(row, each))

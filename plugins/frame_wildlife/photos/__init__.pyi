@@ -1,12 +1,16 @@
 from .base import PhotoDataset as PhotoDataset
 from .boxes import Box as Box
+from .columns import NOT_NAMED as NOT_NAMED
 from .columns import PHOTO_COLUMNS as PHOTO_COLUMNS
 from .exif import Capture as Capture
 from .images import PHOTO_SUFFIXES as PHOTO_SUFFIXES
+from .images import VIDEO_SUFFIXES as VIDEO_SUFFIXES
 from .images import open_image as open_image
 from .images import read_square as read_square
+from .keywords import read_keywords as read_keywords
 from .options import PhotoOptions as PhotoOptions
 from .paths import photos_under as photos_under
 from .photos import Photos as Photos
 from .sightings import SIDE_COLUMNS as SIDE_COLUMNS
 from .sightings import Sighting as Sighting
+from .stills import Still as Still

@@ -20,7 +20,7 @@ import frame
 from frame_wildlife.photos.audit import audit_photos
 from frame_wildlife.photos.boxes import Box
 from frame_wildlife.photos.cache import PhotoCache
-from frame_wildlife.photos.columns import BOX, CROP, FILE, MASK, ROLE
+from frame_wildlife.photos.columns import BOX, CROP, FILE, MASK, OTHER, ROLE
 from frame_wildlife.photos.detections import absent_photos, read_detections, with_detections
 from frame_wildlife.photos.exif import Capture, overruled, read_exif
 from frame_wildlife.photos.images import BadPhoto, read_photo, read_square
@@ -28,10 +28,11 @@ from frame_wildlife.photos.locating import with_locations
 from frame_wildlife.photos.masks import Mask
 from frame_wildlife.photos.memory import rows_of
 from frame_wildlife.photos.options import PhotoOptions
-from frame_wildlife.photos.photos import Photos
+from frame_wildlife.photos.photos import PassedOver, Photos
 from frame_wildlife.photos.rows import of_species, sound, tidied, with_files
 from frame_wildlife.photos.splits import evaluation_splits, search_roles, training_splits
 from frame_wildlife.photos.unnamed import with_unnamed
+from frame_wildlife.photos.videos import with_filmed
 from frame_wildlife.tables.folders import legible
 from frame_wildlife.tables.problems import SOURCE, Problems, problem_at, visible
 from frame_wildlife.tables.reader import TableReader
@@ -63,6 +64,7 @@ class PhotoDataset(Photos):
         self.options, self._masked = PhotoOptions.of(options, locator=None), bool(options.locator)
         self.purpose, self.fitted, self.size = purpose, fitted, options.size
         self.problems = Problems()
+        self._passed_over: list[tuple[dict[Any, Any], bool]] = []
         self.reader = TableReader(options.columns or {}, strict=not fitted)
 
         rows = self._usable_rows(options.path)
@@ -146,6 +148,18 @@ class PhotoDataset(Photos):
     def capture(self, row: int) -> Capture:
         return overruled(read_exif(self.file(row)), self._rows.iloc[row].to_dict())
 
+    def passed_over(self) -> list[PassedOver]:
+        return [
+            PassedOver(
+                row["path"],
+                row[FILE],
+                overruled(read_exif(row[FILE]), row),
+                {name: row[name] for name in ("station", "camera") if row.get(name)},
+                other,
+            )
+            for row, other in self._passed_over
+        ]
+
     def audit(self) -> list[frame.Problem]:
         return audit_photos(self._rows, self.photo)
 
@@ -173,15 +187,28 @@ class PhotoDataset(Photos):
         rows = with_files(tidied(rows, root, options.date_order, problems), root, problems)
         # A photo that is left out is still the user's, and no output may replace it.
         self._listed_files = [*rows[FILE], *(m.file for m in rows[MASK] if m and m.file.is_file())]
-        if options.species:
-            rows = of_species(rows, options.species, self.purpose != "train", problems)
-        if file := options.boxes or self.find_boxes(path):
+        if self.purpose == "predict":
+            rows = with_filmed(rows, problems)
+        file = options.boxes or self.find_boxes(path)
+        found = file and read_detections(
+            file, options.categories, options.min_confidence, options.species
+        )
+        if options.species and not (found and found.classified and "species" not in rows):
+            kept = of_species(rows, options.species, self.purpose != "train", problems)
+            self._pass_over(rows.drop(kept.index), True)
+            rows = kept
+        if file and found:
             self.reader.files.append(file)
-            found = read_detections(file, options.categories, options.min_confidence)
             if not options.boxes:  # The user's file may also cover other photos than these.
                 problems += absent_photos(found, self._listed_files, root)
-            rows = with_detections(rows, found, self.purpose == "predict", problems)
+            rows, blank = with_detections(rows, found, self.purpose == "predict", problems)
+            self._pass_over(blank, blank[OTHER])
         return rows if self.purpose == "predict" else sound(rows, problems)
+
+    def _pass_over(self, rows: pd.DataFrame, other: "bool | pd.Series") -> None:
+        if self.purpose == "predict":
+            others = pd.Series(other, rows.index, bool)
+            self._passed_over += zip(rows.to_dict("records"), others, strict=True)
 
     def _with_splits(
         self, rows: pd.DataFrame, seed: int, seen: pd.DataFrame | None

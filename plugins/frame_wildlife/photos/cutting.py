@@ -1,13 +1,14 @@
 """Finding the animals in a photo, and cutting a picture and a mask for each."""
 
 from io import BytesIO
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image
 
 import frame
 from frame_wildlife.nn.locator import Animal, Locator
+from frame_wildlife.photos.stills import Still
 
 PICTURE_SIDE = 768
 MASK_SIDE = 256
@@ -29,10 +30,15 @@ class Entry(NamedTuple):
     """0 for a tight crop, in which nothing stands out, and `UNSEEN` where no animal was found."""
 
 
-def locate(locator: Locator, photo: Image.Image) -> list[Animal]:
+def locate(locator: Any, photo: Image.Image | Still) -> list[Animal]:
+    """A `Still` is for a locator that has `locate_still`."""
     try:
+        if isinstance(photo, Still):
+            return locator.locate_still(photo)
         return locator.locate(photo)
     except frame.FrameError as error:
+        if isinstance(error, frame.Unreadable):
+            raise
         raise frame.FrameError(f"{error} Tight crops need no locator: --locator none.") from error
 
 

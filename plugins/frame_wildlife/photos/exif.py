@@ -9,13 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dateutil import parser as date_parser
 from PIL.ExifTags import GPS, IFD, Base
 
+from frame_wildlife.photos.clock_text import time_of_day
 from frame_wildlife.photos.columns import LATITUDE, LONGITUDE, WHEN
 from frame_wildlife.photos.images import BadPhoto, open_image
-
-_TIME_OF_DAY = re.compile(r"(?:^|[T ,])(\d\d?:\d\d(?::\d\d)?(?:\s*[ap]m)?)", re.IGNORECASE)
+from frame_wildlife.photos.maker_notes import read_maker_note
 
 
 class Capture(NamedTuple):
@@ -34,12 +33,15 @@ def read_exif(file: Path) -> Capture:
             tags, gps = {**main, **main.get_ifd(IFD.Exif)}, main.get_ifd(IFD.GPSInfo)
     except (BadPhoto, struct.error):
         return Capture()
-    # An editor rewrites DateTime, which trail cameras may write alone.
     stamps = (Base.DateTimeOriginal, Base.DateTimeDigitized, Base.DateTime)
-    time = next(filter(None, (_time(_text(tags.get(tag))) for tag in stamps)), None)
+    original, digitized, saved = (_time(_text(tags.get(tag))) for tag in stamps)
+    noted, serial = read_maker_note(tags.get(Base.MakerNote))
+    # An editor rewrites DateTime, which trail cameras may write alone.
+    time = original or digitized or noted or saved
     latitude = _degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef))
     longitude = _degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef))
-    names = (_text(tags.get(tag)) for tag in (Base.Make, Base.Model, Base.BodySerialNumber))
+    names = [_text(tags.get(tag)) for tag in (Base.Make, Base.Model)]
+    names.append(_text(tags.get(Base.BodySerialNumber)) or serial)
     north, east = _position(latitude, longitude)
     return Capture(time, north, east, " ".join(filter(None, names)))
 
@@ -50,10 +52,9 @@ def overruled(exif: Capture, row: Mapping[str, Any]) -> Capture:
     day, time = cells.get("date", ""), exif.time
     if time and not time.isoformat().startswith(day):
         time = None
-    clock = _TIME_OF_DAY.search(f"{row.get(WHEN, '')} {cells.get('time', '')}")
-    if clock and len(day) == len("YYYY-MM-DD"):
-        with suppress(ValueError):
-            time = date_parser.parse(f"{day} {clock[1]}")
+    with suppress(ValueError):
+        if (clock := time_of_day(f"{row.get(WHEN, '')} {cells.get('time', '')}")) is not None:
+            time = datetime.datetime.combine(datetime.date.fromisoformat(day), clock)
     latitude, longitude = _position(row.get(LATITUDE, math.nan), row.get(LONGITUDE, math.nan))
     if latitude is None:
         latitude, longitude = exif.latitude, exif.longitude

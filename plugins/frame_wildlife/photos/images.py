@@ -16,6 +16,7 @@ from frame_wildlife.photos.boxes import Box
 
 MAX_PIXELS = 170_000_000
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mov", ".m4v", ".mkv", ".mts", ".mpg", ".wmv", ".asf")
 UNSUPPORTED_SUFFIXES = (".heic", ".heif", ".avif", ".gif", ".cr2", ".cr3", ".nef", ".arw", ".dng")
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP")

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from frame_wildlife.photos.images import PHOTO_SUFFIXES, UNSUPPORTED_SUFFIXES
+from frame_wildlife.photos.images import PHOTO_SUFFIXES, UNSUPPORTED_SUFFIXES, VIDEO_SUFFIXES
 from frame_wildlife.tables.folders import legible, walk
 
 SEARCH_DEPTH = 6
 
 
-def photos_under(folder: Path) -> pd.DataFrame:
+def photos_under(folder: Path, videos: bool = False) -> pd.DataFrame:
     """The column `path`. Formats that cannot be read are listed too, so that they get reported."""
-    files = walk(folder, PHOTO_SUFFIXES + UNSUPPORTED_SUFFIXES)
+    files = walk(folder, PHOTO_SUFFIXES + UNSUPPORTED_SUFFIXES + VIDEO_SUFFIXES * videos)
     paths = [legible(file.relative_to(folder).as_posix()) for file in files]
     return pd.DataFrame({"path": paths}, dtype=str)
 
@@ -57,7 +57,7 @@ class PhotoFinder:
     @cached_property
     def _by_name(self) -> dict[str, list[Path]]:
         files = defaultdict(list)
-        for file in walk(self.root, PHOTO_SUFFIXES, SEARCH_DEPTH):
+        for file in walk(self.root, PHOTO_SUFFIXES + VIDEO_SUFFIXES, SEARCH_DEPTH):
             files[_folded(file.name)].append(file)
         return files
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,18 @@ from frame_wildlife.photos.heading import LOOKED_AT, heading_of
 from frame_wildlife.photos.numbering import fit_names, number_rows
 
 
+class PassedOver(NamedTuple):
+    """A frame that a detector or a table says shows no animal of the study."""
+
+    path: str
+    file: Path
+    capture: Capture
+    cells: dict[str, str]
+    """Any station and camera that a table gives it."""
+    other: bool
+    """Whether it shows something else, such as a person or another species."""
+
+
 class Photos(frame.Dataset):
     """Photos of individuals, as a catalogue or a matcher needs them.
 
@@ -28,6 +40,14 @@ class Photos(frame.Dataset):
     task = "reid"
     id_column = "path"
     label_column = "identity"
+    from_folders = False
+    """Whether no table lists the photos, so that their folders are all that tells of them."""
+    named_by_folders = False
+    """Whether its names are only those of folders, which may as well be stations."""
+    date_heading = "date"
+    """What the user's table calls its column of dates."""
+    stations_file: Path | None = None
+    """A table of stations and deployments, where the layout includes one."""
 
     @property
     def protocol(self) -> str | None:
@@ -72,6 +92,10 @@ class Photos(frame.Dataset):
     def capture(self, row: int) -> Capture:
         """Time, position and camera: from the table, and from EXIF where it has none."""
         raise NotImplementedError
+
+    def passed_over(self) -> list[PassedOver]:
+        """They have no row, but their times say when a camera worked."""
+        return []
 
     def trait(self, name: str) -> str | int | float | None:
         """Also `heading`: "upright" for side views, or "any", as from above."""

@@ -49,7 +49,7 @@ def tidied(
     table["identity"] = names.mask(names.str.lower().isin(UNLABELLED), "")
     if "date" in table:
         table[WHEN], table["date"] = table["date"], dates(table, date_order, problems)
-    for name in ("encounter", "camera", "species"):
+    for name in ("encounter", "camera", "station", "species"):
         if name in table:
             table[name] = label_names(table[name].mask(is_missing(table[name]), ""))
     for name in table:

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 Side = Literal["left", "right"]
 
 SIDE_COLUMNS = ("side", "flank", "viewpoint", "orientation")
+_SHARED = ("date", "time", "latitude", "longitude", "camera", "station", "encounter")
 
 
 class Sighting(NamedTuple):
@@ -23,6 +24,11 @@ class Sighting(NamedTuple):
     never overrules a table."""
     view: int | None = None
     """A picture from `Store.add_view`, which is to replace its own."""
+
+    def beside(self, photo: str) -> "Sighting":
+        """Another animal in this photo, which shares its time and place."""
+        details = {column: cell for column, cell in self.details.items() if column in _SHARED}
+        return Sighting(photo, self.path, None, details, self.exif)
 
     @property
     def facts(self) -> dict[str, str]:

@@ -1,1 +1,1 @@
-"""From named sightings to mark-recapture: occasions, capture histories, MARK and secr."""
+"""From named sightings to mark-recapture: stations and effort, occasions, abundance, and secr."""

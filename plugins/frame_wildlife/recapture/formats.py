@@ -2,25 +2,28 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from importlib.resources import files
 
 import frame
-from frame_wildlife.recapture.histories import Captures
-from frame_wildlife.recapture.traps import in_metres, nearest_trap, read_traps, traps_seen
-from frame_wildlife.tables.cells import plain_name
-from frame_wildlife.tables.user_tables import UserTable
+from frame_wildlife.recapture.distances import in_metres
+from frame_wildlife.recapture.effort import Effort, Trap
+from frame_wildlife.recapture.histories import Captures, worked
+from frame_wildlife.recapture.occasions import Occasion
 
 MARK_START = "/* Capture histories from frame"
-CAPTURES_START = "# Captures for secr, from frame"
-TRAPS_START = "# Traps for secr, from frame"
-LISTED_METRES = 200
-"""A photo whose camera is not listed goes to the nearest trap within this distance."""
+SECR_STARTS = {
+    "captures.txt": "# Captures for secr, from frame",
+    "traps.txt": "# Traps for secr, from frame",
+    "effort.txt": "# Effort for secr, from frame",
+    "density.R": "# Density by secr, from frame",
+}
 
 
 def mark_text(captures: Captures) -> str:
     """An encounter histories file, with one group: `/*name*/ 0110 1;`."""
     table = captures.table()
-    names = _tokens(table["identity"], "_")
+    names = _tokens(table["identity"], "_", captures.notes)
     lines = [f"{MARK_START}: {len(captures.occasions)} occasions, 1 group */"]
     for number, each in enumerate(captures.occasions, 1):
         lines.append(f"/* occasion {number}: {_token(each.name, '_')} */")
@@ -29,58 +32,110 @@ def mark_text(captures: Captures) -> str:
     return "\n".join([*lines, ""])
 
 
-def secr_texts(captures: Captures, listed: UserTable | None) -> tuple[Captures, list[str]]:
-    """The captures at traps, and the two files of one session of "proximity" detectors."""
-    sightings = [each for each, _ in captures.seen]
-    traps, in_degrees = (traps_seen(sightings), True) if listed is None else read_traps(listed)
-    if listed is None:
-        frame.note(
-            "The traps are the places that have a named photo, taken to have worked throughout."
-            " Density is too high without those that saw nothing: list them all with --traps."
-        )
-    by_name = {} if listed is None else {trap.name.casefold(): trap for trap in traps}
+def secr_texts(captures: Captures, effort: Effort) -> tuple[Captures, dict[str, str]]:
+    """The captures at stations, and the files of one session of "proximity" detectors."""
+    notes, occasions = captures.notes, captures.occasions
+    traps = _on_the_plan(effort, occasions, notes)
+    days = {name: _effort(trap, occasions, notes) for name, trap in traps.items()}
     caught, placed, unplaced = set(), [], []
     for each, occasion in captures.seen:
-        trap = by_name.get(plain_name(each.facts.get("camera", "")).casefold())
-        if not (trap := trap or nearest_trap(each, traps if in_degrees else [], LISTED_METRES)):
-            unplaced.append(each.path)
-        elif not trap.worked(captures.occasions[occasion]):
+        if (station := effort.station_of(each) or "") not in traps:
+            unplaced.append(f"{each.path} of '{station}'" if station else each.path)
+        elif not days[station][occasion]:
             raise frame.FrameError(
-                f"--traps: '{trap.name}' was not working in {captures.occasions[occasion].name},"
-                f" but took {each.path} then; correct its start or end"
+                f"'{station}' is unused on occasion {occasion + 1}, but took {each.path} then;"
+                " correct its usage"
             )
         else:
-            caught.add((str(each.identity), occasion + 1, trap.name))
+            caught.add((str(each.identity), occasion + 1, station))
             placed.append((each, occasion))
     if not caught:
+        found = sorted(effort.traps.keys() - traps.keys())
         raise frame.FrameError(
-            "no photo can be placed at a trap; give photos a position, or a `camera` that --traps"
-            " lists with its own"
+            "no photo can be placed at a trap; list the stations with their positions"
+            + (f", under the names that the photos have: {_some(found)}" if found else "")
         )
     if unplaced:
-        frame.note(f"Left out {len(unplaced):,} photos at no trap, such as {unplaced[0]}.")
+        notes.append(
+            f"Left out {len(unplaced):,} photos at no station with a position, such as"
+            f" {unplaced[0]}."
+        )
 
-    animals = _tokens(sorted({name for name, _, _ in caught}), "_")
-    detectors = _tokens([trap.name for trap in traps], "")  # secr bars "_" from a trap's name.
-    count = len(captures.occasions)
-    capture_lines = [
-        CAPTURES_START,
-        f"# read.capthist(captfile, trapfile, detector = 'proximity', noccasions = {count})",
-        "# Session ID Occasion Detector",
-        *(f"1 {animals[name]} {at} {detectors[trap]}" for name, at, trap in sorted(caught)),
-    ]
-    places = [trap.position for trap in traps]
-    system, places = in_metres(places) if in_degrees else ("as given", places)
-    trap_lines = [TRAPS_START, f"# Detector x y (metres, {system}), and its use on each occasion"]
-    for trap, (y, x) in zip(traps, places, strict=True):
-        usage = "".join(str(int(trap.worked(each))) for each in captures.occasions)
-        trap_lines.append(f"{detectors[trap.name]} {x:.1f} {y:.1f} {usage}")
-    return captures._replace(seen=placed), [
-        "\n".join([*lines, ""]) for lines in (capture_lines, trap_lines)
-    ]
+    animals = _tokens(sorted({name for name, _, _ in caught}), "_", notes)
+    detectors = _tokens(traps, "", notes)  # secr bars "_" from a trap's name.
+    positions = [trap.station.position for trap in traps.values() if trap.station.position]
+    system, places = in_metres(positions)
+    lines = {
+        "captures.txt": [
+            "# read.capthist(captfile, trapfile, detector = 'proximity', noccasions ="
+            f" {len(occasions)})",
+            "# Session ID Occasion Detector",
+            *(f"1 {animals[name]} {at} {detectors[trap]}" for name, at, trap in sorted(caught)),
+        ],
+        "traps.txt": [
+            f"# Detector x y (metres, {system}), and its use on each occasion",
+            *(
+                f"{detectors[name]} {x:.1f} {y:.1f} {''.join('01'[d > 0] for d in days[name])}"
+                for name, (x, y) in zip(traps, places, strict=True)
+            ),
+        ],
+        "effort.txt": [
+            f"# Occasions: {' '.join(_token(each.name, '') for each in occasions)}",
+            "# Detector, and the days that it worked on each occasion",
+            *(f"{detectors[name]} {' '.join(f'{d:.4g}' for d in days[name])}" for name in traps),
+        ],
+    }
+    texts = {name: "\n".join([SECR_STARTS[name], *own, ""]) for name, own in lines.items()}
+    texts["density.R"] = (files(__package__) / "density.R").read_text("ascii")
+    return captures._replace(seen=placed), texts
 
 
-def _tokens(names: Iterable[str], also: str) -> dict[str, str]:
+def _on_the_plan(
+    effort: Effort, occasions: Sequence[Occasion], notes: list[str]
+) -> dict[str, Trap]:
+    """The stations that have a position. A list of the user's in metres excludes any in degrees."""
+    listed = [each.position for each in effort.fieldwork.stations if each.position]
+    traps = {
+        name: trap
+        for name, trap in effort.traps.items()
+        if trap.station.position
+        if not listed or trap.station in effort.fieldwork.stations
+    }
+    if not listed:
+        notes.append(
+            "The traps are the places that have a photo. Density is too high without those that"
+            " saw nothing, so list them all."
+        )
+    if (undated := [name for name, trap in traps.items() if not trap.dated_by]) and not any(
+        trap.station.usage for trap in traps.values()
+    ):
+        notes.append(
+            f"{len(undated):,} stations have no dates, and are taken to have worked on all"
+            f" {len(occasions):,} occasions: {_some(undated)}."
+        )
+    return traps
+
+
+def _effort(trap: Trap, occasions: Sequence[Occasion], notes: list[str]) -> list[float]:
+    usage = trap.station.usage
+    if len(usage) == len(occasions):
+        return list(usage)
+    if len(set(usage)) > 1 or 0 in usage:
+        raise frame.FrameError(
+            f"the usage of '{trap.station.name}' is for {len(usage):,} occasions, and there are"
+            f" {len(occasions):,}; say which dates they are, with --from and --to"
+        )
+    said = f"The usage is for {len(usage):,} occasions, and no dates; give --from and --to."
+    if usage and said not in notes:
+        notes.append(said)
+    return [worked(trap, each) for each in occasions]
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def _tokens(names: Iterable[str], also: str, notes: list[str]) -> dict[str, str]:
     """A distinct word of plain ASCII for each name. One that is plain already stays as it is."""
     tokens: dict[str, str] = {}
     taken = {"NA", "NONE"}  # R's missing value, and secr's "no animal".
@@ -90,7 +145,7 @@ def _tokens(names: Iterable[str], also: str) -> dict[str, str]:
             token = f"{_token(name, also)}.{(copy := copy + 1)}"
         taken.add(tokens.setdefault(name, token))
     if respelt := [f"'{name}' as {token}" for name, token in tokens.items() if name != token]:
-        frame.note(f"Names must be plain words there, so this writes {', '.join(respelt)}.")
+        notes.append(f"Names must be plain words there, so this writes {', '.join(respelt)}.")
     return tokens
 
 

@@ -1,40 +1,55 @@
 """Capture histories for mark-recapture. An occasion on which nothing was seen is evidence too."""
 
-import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
 from itertools import pairwise
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import pandas as pd
 
 import frame
 from frame_wildlife.photos.sightings import Side, Sighting
-from frame_wildlife.tables.user_tables import UserTable, periods, read_user_table
+from frame_wildlife.recapture.effort import Effort, Trap
+from frame_wildlife.recapture.occasions import (
+    PERIODS,
+    Calendar,
+    Occasion,
+    Surveys,
+    of_column,
+    read_surveys,
+)
+from frame_wildlife.recapture.times import (
+    EVER,
+    FOREVER,
+    Span,
+    around,
+    is_day,
+    moment,
+    require_order,
+    united,
+    when,
+)
 
-PERIODS = {"year": (r"\d{4}", "Y"), "month": (r"\d{4}-\d\d", "M"), "day": (r"\d{4}-\d\d-\d\d", "D")}
-MOST_OCCASIONS = 5000
-MOST_NUMBERED = 200
-SURVEY_COLUMNS = {
-    "survey": ("occasion", "name"),
-    "start": ("date", "start_date", "from", "first", "survey_date"),
-    "end": ("end_date", "to", "last"),
-}
 
-Surveys: TypeAlias = UserTable | Sequence[str]
-"""A table of `survey`, `start` and `end`, or dates as `2024-03-01` and `2024-04-01..2024-04-05`."""
+class Sampling(NamedTuple):
+    """What an occasion is, and which photos count."""
 
+    by: str | None = None
+    """Year, month, week, day, so many days as "5d", or a column."""
+    surveys: Surveys | None = None
+    """The occasions themselves, with their dates or as values of the column `by`."""
+    side: Side | None = None
+    start: str | None = None
+    end: str | None = None
 
-class Occasion(NamedTuple):
-    name: str
-    start: str = ""
-    end: str = ""
-    """ISO days, months or years, and both inside the occasion. Empty where they are not known."""
-
-    def holds(self, date: str) -> bool:
-        precise = len(date) >= max(len(self.start), len(self.end))
-        return precise and self.start <= date and date[: len(self.end)] <= self.end
+    def period(self, day_starts: timedelta) -> Span:
+        first, last = moment(self.start or "", "--from"), moment(self.end or "", "--to")
+        require_order(first, last, "--from and --to")
+        start, end = Span.between(first, last)
+        return Span(start + day_starts * is_day(first), end + day_starts * is_day(last))
 
 
 class Captures(NamedTuple):
@@ -42,6 +57,8 @@ class Captures(NamedTuple):
     occasions: list[Occasion]
     seen: list[tuple[Sighting, int]]
     """Each sighting, with the index of its occasion."""
+    notes: list[str]
+    """What was left out or assumed."""
 
     def table(self) -> pd.DataFrame:
         """A row for each individual: `ch`, as RMark reads it, and a 0 or 1 for each occasion."""
@@ -57,137 +74,176 @@ class Captures(NamedTuple):
         )
 
 
-def find_captures(
-    sightings: Sequence[Sighting], by: str | None, surveys: Surveys | None, side: Side | None
-) -> Captures:
-    """`by` is year, month, day or a column. `surveys` lists the occasions in its place."""
+def find_captures(sightings: Sequence[Sighting], effort: Effort, sampling: Sampling) -> Captures:
+    by, surveys, notes = sampling.by, sampling.surveys, []
     if not sightings:
-        raise frame.FrameError("no photo has a name yet; use `frame review` or `frame confirm`")
+        raise frame.FrameError("no photo has a name yet; name some in the review first")
     if surveys is None and by is None:
         raise frame.FrameError("say what an occasion is, with --history or --surveys")
-    if surveys is not None and by in PERIODS:
+    calendar = _calendar(by, sightings, effort)
+    if surveys is not None and calendar:
         raise frame.FrameError(f"--history {by} and --surveys both give occasions; leave one out")
+    if effort.day_starts and by and not calendar:
+        raise frame.FrameError(f"--day-starts is for dates, and '{by}' is a column; leave one out")
 
-    listed = None if surveys is None else _read_surveys(surveys, dated=by is None)
-    if by is None and listed:
-        dates = [each.facts.get("date", "") for each in sightings]
-        within = {
-            date: next((o.name for o in listed if o.holds(date)), None) for date in set(dates)
-        }
-        labels, occasions = [within[date] for date in dates], listed
+    period = sampling.period(effort.day_starts)
+    if period != Span():
+        within = [each for each in sightings if not when(each) or period.holds(_when(each, by))]
+        if not any(map(when, within)):
+            raise frame.FrameError("no named photo was taken between those dates")
+        if len(within) < len(sightings):
+            notes.append(f"Left out {len(sightings) - len(within):,} photos of other dates.")
+        sightings = within
+
+    listed = None if surveys is None else read_surveys(surveys, by is None, effort.day_starts)
+    if calendar:
+        occasions = _by_calendar(calendar, sightings, effort, period, notes, str(by))
+    elif listed:
+        occasions = [each for each in listed if not each.span or each.span.overlaps(period)]
     else:
-        labels = [_label(each, str(by)) for each in sightings]
-        if not any(labels):
-            raise _none_has(str(by), sightings)
-        occasions = listed or _all_between(str(by), labels, sightings)
+        occasions = _by_column(str(by), sightings, notes)
 
-    index = {each.name: at for at, each in enumerate(occasions)}
-    placed = [(each, index.get(label or "")) for each, label in zip(sightings, labels, strict=True)]
+    placed = _placed(sightings, occasions, None if calendar else by, by)
     seen = [(each, at) for each, at in placed if at is not None]
+    if calendar and effort.dated:
+        _require_work([(each, _when(each, by)) for each, at in placed if at is None], effort)
     if not seen:
-        raise frame.FrameError("--surveys: no named photo falls in any of them; check their dates")
-    if left := [each.path for each, at in placed if at is None]:
-        reason = "in no survey" if listed else f"with no {by}"
-        frame.note(f"Left out {len(left):,} photos {reason}, such as {left[0]}.")
-    seen = _of_side(seen, side)
-    if empty := len(occasions) - len({at for _, at in seen}):
-        advice = "" if listed else " If nobody looked then, list the real ones with --surveys."
-        frame.note(
-            f"{empty:,} of the {len(occasions):,} occasions from {occasions[0].name} to"
-            f" {occasions[-1].name} have no sighting, and are kept.{advice}"
+        raise frame.FrameError(
+            "--surveys: no named photo falls in any of them; check their dates"
+            if listed
+            else "--day-starts: no named photo has a time of day"
         )
-    return Captures(by or "survey", occasions, seen)
+    if effort.dated:
+        _require_work([(each, occasions[at]) for each, at in seen], effort)
+    if left := [each.path for each, at in placed if at is None]:
+        lacking = "time of day" if effort.day_starts else by
+        reason = "in no survey" if listed else f"with no {lacking}"
+        notes.append(f"Left out {len(left):,} photos {reason}, such as {left[0]}.")
+    seen = _of_side(seen, sampling.side, notes)
+    if empty := len(occasions) - len({at for _, at in seen}):
+        advice = " If nobody looked then, list the real ones with --surveys."
+        notes.append(
+            f"{empty:,} of the {len(occasions):,} occasions from {occasions[0].name} to"
+            f" {occasions[-1].name} have no sighting, and are kept."
+            + advice
+            * (not listed and not effort.dated)
+        )
+    return Captures(by or "survey", occasions, seen, notes)
 
 
-def _label(sighting: Sighting, by: str) -> str | None:
-    facts = sighting.facts
-    if by in PERIODS and (date := re.match(PERIODS[by][0], facts.get("date", ""))):
-        return date[0]
-    return facts.get(by)
+def worked(trap: Trap, occasion: Occasion) -> float:
+    """In days, or 1 for an occasion whose dates are not known."""
+    return trap.days_in(occasion.span) if occasion.span else 1.0
 
 
-def _none_has(by: str, sightings: Sequence[Sighting]) -> frame.FrameError:
-    columns = {column for each in sightings for column in each.facts}
-    advice = (
-        "enrol them again from a table with a `date` column, as YYYY-MM-DD"
-        if by in PERIODS
-        else frame.suggest(by, {*PERIODS, *columns})
-    )
-    return frame.FrameError(f"--history {by}: no photo has one; {advice}")
+def _calendar(by: str | None, sightings: Sequence[Sighting], effort: Effort) -> Calendar | None:
+    """A column of the user's may have such a name, and hold other things than dates."""
+    own = {each.details.get(by or "") for each in sightings if by not in PERIODS or not when(each)}
+    for cell in filter(None, own):
+        if by not in PERIODS or len(cell) != PERIODS[by] or not cell[:4].isdigit():
+            return None
+    return Calendar.called(by, effort.day_starts) if by else None
 
 
-def _all_between(
-    by: str, labels: Sequence[str | None], sightings: Sequence[Sighting]
+def _when(sighting: Sighting, by: str | None) -> Span:
+    """With no date, a column `year` stands for one. With neither, it may be of any time."""
+    with suppress(ValueError):
+        return when(sighting) or Span.of(sighting.details.get(by or "", "") * (by in PERIODS))
+    return Span()
+
+
+def _by_calendar(
+    calendar: Calendar,
+    sightings: Sequence[Sighting],
+    effort: Effort,
+    period: Span,
+    notes: list[str],
+    by: str,
 ) -> list[Occasion]:
-    """From the first occasion with a sighting to the last, where those between can be told."""
-    names = sorted({label for label in labels if label}, key=_natural_order)
-    first, last = names[0], names[-1]
-    if by in PERIODS and all(re.fullmatch(PERIODS[by][0], name) for name in names):
-        start, end = (pd.Period(name, PERIODS[by][1]) for name in (first, last))
-        if (end - start).n >= MOST_OCCASIONS:
-            raise frame.FrameError(
-                f"--history {by} gives over {MOST_OCCASIONS:,} occasions, from {first}"
-                f" ({sightings[labels.index(first)].path}) to {last}; correct that date, or list"
-                " the occasions with --surveys"
-            )
-        return [Occasion(name, name, name) for name in map(str, pd.period_range(start, end))]
-    if all(re.fullmatch(r"0|[1-9][0-9]*", name) for name in names) and (
-        int(last) - int(first) < MOST_NUMBERED
-    ):
-        return [Occasion(str(number)) for number in range(int(first), int(last) + 1)]
-    frame.note(f"Each {by} with a sighting is an occasion; list any others with --surveys.")
-    return [Occasion(name) for name in names]
-
-
-def _natural_order(text: str) -> list[int | str]:
-    """Survey 10 comes after survey 9."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"(\d+)", text))]
-
-
-def _read_surveys(surveys: Surveys, dated: bool) -> list[Occasion]:
-    if isinstance(surveys, str) and re.fullmatch(r"\d{4}[-\d., ]*", surveys):
-        surveys = [each for each in surveys.split(",") if each.strip()]
-    if not isinstance(surveys, str | Path | pd.DataFrame):
-        spans = [str(each).partition("..")[::2] for each in surveys]
-        surveys = pd.DataFrame(spans, columns=["start", "end"])
-    table = read_user_table(
-        surveys, SURVEY_COLUMNS, "--surveys", [["start" if dated else "survey"]]
-    )
-    names = table["survey"] if "survey" in table else [""] * len(table)
-    occasions = [
-        Occasion(name or start, start, end or start)
-        for name, (start, end) in zip(names, periods(table), strict=True)
-    ]
-    if not 0 < len(occasions) <= MOST_OCCASIONS:
-        raise frame.FrameError(f"--surveys: list from 1 to {MOST_OCCASIONS:,} surveys")
-    if dated:
-        occasions.sort(key=lambda each: each.start)
-        if not occasions[0].start:
-            raise frame.FrameError(f"--surveys: '{occasions[0].name}' has no start; give each one")
-        for one, other in pairwise(occasions):
-            if other.start[: len(one.end)] <= one.end:
-                raise frame.FrameError(
-                    f"--surveys: '{one.name}' and '{other.name}' overlap; give each day to one"
-                )
-    name, count = Counter(each.name for each in occasions).most_common(1)[0]
-    if count > 1:
-        raise frame.FrameError(f"--surveys: {count} are called '{name}'; give each one row")
+    longest = {"year": 366, "month": 31}.get(calendar.unit, 1)
+    dated = {span: each.path for each in sightings if (span := _when(each, by)).days <= longest}
+    if not dated:
+        raise frame.FrameError(
+            f"--history {by}: no photo has one; enrol them again from a table with a `date`"
+            " column, as YYYY-MM-DD"
+        )
+    if effort.dated:
+        spans = united(each.cut_to(period) for each in effort.working)
+    else:
+        # Dates that the user gave say when the cameras were out, where nothing else does.
+        first, last = around(list(dated))
+        first = first if period.start == EVER else period.start
+        spans = [Span(first, last if period.end == FOREVER else period.end)]
+    occasions = calendar.over(spans, lambda: dated[min(dated)])
+    if breaks := sum(a.span[1] != b.span[0] for a, b in pairwise(occasions) if a.span and b.span):
+        notes.append(
+            f"No station worked during {breaks:,} pauses between {occasions[0].name} and"
+            f" {occasions[-1].name}, which are no occasions."
+        )
+    traps = effort.traps if effort.dated else {}
+    if from_cards := [name for name, trap in traps.items() if trap.dated_by == "cards"]:
+        notes.append(
+            f"{len(from_cards):,} stations, such as {from_cards[0]}, are taken to have worked from"
+            " the first frame of each card to its last; list their true dates if you have them."
+        )
     return occasions
 
 
-def _of_side(seen: list[tuple[Sighting, int]], side: Side | None) -> list[tuple[Sighting, int]]:
+def _by_column(by: str, sightings: Sequence[Sighting], notes: list[str]) -> list[Occasion]:
+    labels = [each.facts.get(by) for each in sightings]
+    if not any(labels):
+        columns = {column for each in sightings for column in each.facts}
+        advice = frame.suggest(by, {*PERIODS, "week", *columns})
+        raise frame.FrameError(f"--history {by}: no photo has one; {advice}")
+    occasions, whole = of_column(labels)
+    if not whole:
+        notes.append(f"Each {by} with a sighting is an occasion; list any others with --surveys.")
+    return occasions
+
+
+def _placed(
+    sightings: Sequence[Sighting], occasions: Sequence[Occasion], column: str | None, by: str | None
+) -> list[tuple[Sighting, int | None]]:
+    """By the `column` if there is one, and else by their dates."""
+    if column:
+        index = {each.name: at for at, each in enumerate(occasions)}
+        return [(each, index.get(each.facts.get(column, ""))) for each in sightings]
+    spans = [each.span or Span() for each in occasions]
+    starts = [each.start for each in spans]
+
+    def holding(span: Span) -> int | None:
+        at = bisect_right(starts, span.start) - 1
+        return at if at >= 0 and spans[at].holds(span) else None
+
+    return [(each, holding(_when(each, by))) for each in sightings]
+
+
+def _require_work(seen: Sequence[tuple[Sighting, Occasion | Span]], effort: Effort) -> None:
+    """A capture by a camera that was not working means that a date or a clock is wrong."""
+    for each, during in seen:
+        occasion = Occasion(during.as_days()[0], during) if isinstance(during, Span) else during
+        if (trap := effort.trap_of(each)) and not worked(trap, occasion):
+            raise frame.FrameError(
+                f"'{trap.station.name}' was not working in {occasion.name}, but took {each.path}"
+                " then; correct the station's dates, or shift the camera's clock"
+            )
+
+
+def _of_side(
+    seen: list[tuple[Sighting, int]], side: Side | None, notes: list[str]
+) -> list[tuple[Sighting, int]]:
     """An animal whose two sides were never linked has two names, unless one side alone counts."""
     if side:
         if not (kept := [pair for pair in seen if pair[0].side == side]):
             raise frame.FrameError(f"--side {side}: no photo has that in a column `side`")
-        frame.note(f"Left out {len(seen) - len(kept):,} photos that do not show the {side} side.")
+        notes.append(f"Left out {len(seen) - len(kept):,} photos that do not show the {side} side.")
         return kept
     sides: dict[str | None, set] = defaultdict(set)
     for each, _ in seen:
         sides[each.identity] |= {each.side} - {None}
     alone = Counter(shown.pop() for shown in sides.values() if len(shown) == 1)
     if len(alone) == 2:
-        frame.note(
+        notes.append(
             f"{alone['left']:,} individuals are known by their left side alone and"
             f" {alone['right']:,} by their right, so some may be counted twice; --side left counts"
             " one side only."

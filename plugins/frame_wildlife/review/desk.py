@@ -27,6 +27,8 @@ class Card(NamedTuple):
     """The photo of its first candidate."""
     encounter: str | None = None
     """A label that it shares with the photos that were taken together with it."""
+    view: int | None = None
+    """It changes with the picture, which a browser may have kept."""
 
 
 def open_desk(file: str | Path) -> AbstractContextManager[Store]:

@@ -77,6 +77,7 @@ class CamtrapDP(PhotoDataset):
         elif len(unseen):
             frame.note(f"{len(unseen):,} media have no observation of their own, and are not read.")
         if "camera" in table and (file := folder / "deployments.csv").is_file():
+            self.stations_file = file
             sites = standard.read(file, _DEPLOYMENTS).reindex(columns=list(_DEPLOYMENTS))
             sites = sites.drop_duplicates("camera").set_index("camera")
             # For `capture` alone: with an underscore, they stay out of the table.

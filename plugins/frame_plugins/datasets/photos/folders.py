@@ -7,11 +7,19 @@ from typing import Any
 import pandas as pd
 
 import frame
-from frame_wildlife.photos import PHOTO_SUFFIXES, PhotoDataset, photos_under
+from frame_wildlife.photos import (
+    NOT_NAMED,
+    PHOTO_SUFFIXES,
+    VIDEO_SUFFIXES,
+    PhotoDataset,
+    photos_under,
+    read_keywords,
+)
 from frame_wildlife.tables import find_table, surest, walk
 
 _SPLIT_FOLDERS = {"train", "val", "valid", "validation", "test", "database", "query", "gallery"}
 _WRAPPERS = {"images", "photos"}
+_TELLING = {"identity", "station", "camera"}
 _TIFF = (".tif", ".tiff")
 # A side, a day or a month, or a word for photos.
 _NO_NAME = re.compile(
@@ -19,6 +27,7 @@ _NO_NAME = re.compile(
     r"|(19|20)\d\d([-_.](0[1-9]|1[0-2])([-_.]\d\d)?|(0[1-9]|1[0-2])[0-3]\d)|images|photos",
     re.IGNORECASE,
 )
+_CAMERAS_OWN = re.compile(r"dcim|[1-9]\d\d[A-Z_][A-Z0-9_]{4}", re.IGNORECASE)
 _DETECTOR_KEYS = re.compile(rb'"(detections|img_id)"\s*:')
 
 
@@ -28,13 +37,18 @@ class PhotoFolders(PhotoDataset):
     Where folders lie within folders, and those are not sides or dates, any level may name the
     animal. `levels` then says what each one is, from the top: `[camera, identity]` for camtrapR's
     STATION/INDIVIDUAL, or `[identity]` to pass over the deeper ones. Each becomes a column.
+
+    Keywords such as `Individual|Aster`, from digiKam or Lightroom, name the animals in place of the
+    folders. For a catalogue, the best frames of each video are read too.
     """
 
+    from_folders = True
+
     def __init__(self, *args: Any, levels: list[str] | None = None, **kwargs: Any) -> None:
-        if levels and ("identity" not in levels or {"path", "bbox", "mask"} & set(levels)):
+        if levels and (not _TELLING & set(levels) or {"path", "bbox", "mask"} & set(levels)):
             raise frame.FrameError(
-                "data.levels must say which level is `identity`, and name none `path`, `bbox` or"
-                " `mask`, as in data.levels=[camera,identity]"
+                "data.levels must say which level is `identity`, `station` or `camera`, and name"
+                " none `path`, `bbox` or `mask`, as in data.levels=[station,identity]"
             )
         self.levels = levels
         super().__init__(*args, **kwargs)
@@ -42,7 +56,8 @@ class PhotoFolders(PhotoDataset):
     @classmethod
     def recognises(cls, path: Path) -> float:
         """TIFFs alone may as well be the rasters of a table beside them."""
-        for suffixes, score in ((set(PHOTO_SUFFIXES) - set(_TIFF), 0.4), (_TIFF, 0.2)):
+        plain = {*PHOTO_SUFFIXES, *VIDEO_SUFFIXES} - set(_TIFF)
+        for suffixes, score in ((plain, 0.4), (_TIFF, 0.2)):
             if path.suffix.lower() in suffixes if path.is_file() else any(walk(path, suffixes)):
                 return score
         return 0
@@ -52,7 +67,7 @@ class PhotoFolders(PhotoDataset):
             raise frame.FrameError(f"data.columns is set, but {path} holds no table of photos")
         if path.is_file():
             return pd.DataFrame({"path": [path]})
-        table = photos_under(path)
+        table = photos_under(path, videos=self.purpose == "predict")
         folders = [name.split("/")[:-1] for name in table["path"]]
         tops = {parts[0].lower() for parts in folders if parts}
         if len(tops) == 1 and tops <= _WRAPPERS:
@@ -61,19 +76,43 @@ class PhotoFolders(PhotoDataset):
         if tops and tops <= _SPLIT_FOLDERS and "split" not in (self.levels or ()):
             table["split"] = [parts[0].lower() if parts else "" for parts in folders]
             folders = [parts[1:] for parts in folders]
-        for depth, level in enumerate(self._levels_of(folders)):
+        tagged = self._keywords(path, table)
+        levels = self._levels_of(folders) if self.levels or "identity" not in tagged else []
+        self.named_by_folders = "identity" in levels and not self.levels
+        for depth, level in enumerate(levels):
             table[level] = [parts[depth] if depth < len(parts) else "" for parts in folders]
+        table = table.assign(**{name: tagged[name] for name in tagged if name not in levels})
+        if "identity" in table:
+            table["identity"] = table["identity"].map(lambda n: "" if NOT_NAMED.fullmatch(n) else n)
         return table
+
+    def _keywords(self, path: Path, table: pd.DataFrame) -> pd.DataFrame:
+        """A column for each kind that any photo has."""
+        found = [read_keywords(path / name) for name in table["path"]]
+        crowded = [len(each.get("identity", ())) > 1 for each in found]
+        reason = "'{path}' is tagged as several individuals, so it has no name; give each a box"
+        self.problems.flag(table, crowded, reason)
+        cells = [{k: v[0] if len(v) == 1 else "" for k, v in each.items()} for each in found]
+        tagged = pd.DataFrame(cells, table.index).fillna("")
+        if "identity" in tagged:
+            named = (tagged["identity"] != "").sum()
+            frame.note(f"The names of {named:,} photos are their keywords, and not their folders.")
+        return tagged
 
     def _levels_of(self, folders: list[list[str]]) -> list[str]:
         deepest = max(folders, key=len, default=[])
-        if self.levels and self.levels.index("identity") < len(deepest):
-            return self.levels
-        if self.levels and not self.fitted:  # Those of a run need not be meant for these folders.
-            raise frame.FrameError(
-                f"data.levels puts `identity` at level {self.levels.index('identity') + 1}, and"
-                f" the deepest folder is '{'/'.join(deepest)}'; name fewer levels"
-            )
+        if self.levels:
+            last = max(at for at, name in enumerate(self.levels) if name in _TELLING)
+            last = self.levels.index("identity") if "identity" in self.levels else last
+            if last < len(deepest):
+                return self.levels
+            if not self.fitted:  # Those of a run need not be meant for these folders.
+                raise frame.FrameError(
+                    f"data.levels puts `{self.levels[last]}` at level {last + 1}, and the deepest"
+                    f" folder is '{'/'.join(deepest)}'; name fewer levels"
+                )
+        if self.purpose == "predict" and any(_CAMERAS_OWN.fullmatch(n) for n in deepest):
+            return []  # They are cards, as they came from the cameras.
         inner = {name for parts in folders for name in parts[1:] if not _NO_NAME.fullmatch(name)}
         trained = set(self.fitted.get("labels", ())) if self.fitted else set()
         if len(inner) < 2 or any(parts[0] in trained for parts in folders if parts):

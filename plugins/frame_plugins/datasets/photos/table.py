@@ -1,11 +1,17 @@
 """A table with a row for each photo, as wildlife-datasets and AnimalCLEF also write it."""
 
-from pathlib import Path
+import re
+from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
 from frame_wildlife.photos import PHOTO_COLUMNS, PHOTO_SUFFIXES, PhotoDataset
-from frame_wildlife.tables import find_table, peek, surest
+from frame_wildlife.tables import find_table, is_missing, peek, surest
+
+_FOLDERS = ("relativepath", "directory")
+_STAMPS = ("datetime", "datetimeoriginal", "timestamp")
+_WHEN = "(datetime|datetimeoriginal|timestamp|date)"
+_CORRECTED = re.compile(f"(corrected|true|adjusted){_WHEN}|{_WHEN}(corrected|adjusted)")
 
 
 class PhotoTable(PhotoDataset):
@@ -18,6 +24,9 @@ class PhotoTable(PhotoDataset):
     the upright photo, as a viewer shows it. Numbers all below 2 are shares of its sides, and
     `theta=RADIANS` after them turns it. A table with ATRW's columns `clip`, `frame` and `cameras`
     is also scored by the protocol `atrw`.
+
+    It also reads Timelapse's export, with `RelativePath`, `DateTime` and `DeleteFlag`, and
+    camtrapR's table of records. A column of corrected times wins over the others.
     """
 
     @property
@@ -31,7 +40,46 @@ class PhotoTable(PhotoDataset):
 
     def list_photos(self, path: Path) -> pd.DataFrame:
         required = ["path"] if self.purpose == "predict" else ["path", "identity"]
-        return self.reader.read(find_table(path, _likeness, "photos"), PHOTO_COLUMNS, required)
+        table = self.reader.read(find_table(path, _likeness, "photos"), PHOTO_COLUMNS, required)
+        headings = {re.sub(r"[\W_]", "", name.lower()): name for name in table}
+        self.date_heading = self.reader.columns.get("date", "date")
+        if "date" not in self.reader.columns:
+            table = self._with_dates(table, headings)
+        if folder := next(filter(None, map(headings.get, _FOLDERS)), None):
+            root = self.options.root or self.photo_root(path)
+            files = zip(table.pop(folder), table["path"], strict=True)
+            table["path"] = [_joined(root, *each) for each in files]
+        if flag := headings.get("deleteflag"):
+            marked = table.pop(flag).str.lower() == "true"
+            table = self.problems.skip(table, marked, "'{path}' is marked for deletion", True)
+        return table
+
+    def _with_dates(self, table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
+        """Each cell comes from the most telling column that has it."""
+        corrected = [name for key, name in headings.items() if _CORRECTED.fullmatch(key)]
+        stamped = [headings[key] for key in _STAMPS if key in headings]
+        for name in reversed([*corrected[:1], *stamped[:1]]):
+            cells = table.pop(name)
+            given = ~is_missing(cells)
+            table["date"] = cells.where(given, table.get("date", ""))
+            if "time" in headings:  # That of the date which has given way.
+                own = given & cells.str.contains(":")
+                table[headings["time"]] = table[headings["time"]].mask(own, "")
+            self.date_heading = name
+        return table
+
+
+def _joined(root: Path, folder: str, file: str) -> str:
+    """A folder of another computer is followed only as far as it also lies under `root`."""
+    if re.search(r"[\\/]", file):
+        return file
+    parts = [part for part in re.split(r"[\\/]", folder) if part not in ("", ".")]
+    if PureWindowsPath(folder).anchor:
+        found = (at for at in range(1, len(parts) + 1) if root.joinpath(*parts[at:], file).exists())
+        if (at := next(found, None)) is None:
+            return f"{folder}/{file}"
+        parts = parts[at:]
+    return "/".join([*parts, file])
 
 
 def _likeness(file: Path) -> float:
