@@ -42,6 +42,7 @@ INTO_CATALOGUES = {
     "reembed": "--model reid",
     "rename": "a b",
     "merge": "a b",
+    **dict.fromkeys(["stations", "clock", "abundance"], ""),
     "undo": "",
     "redo": "",
     "backup": "copy.db",

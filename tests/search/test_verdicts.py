@@ -12,7 +12,7 @@ from search.coats import BLOBS, album_of, photograph, sighting
 import frame
 from frame_wildlife.search import Evidence, Gallery, Proposals
 from frame_wildlife.search.answers import Answer, Candidate
-from frame_wildlife.search.calibrate import Outcomes, Thresholds, fit_thresholds
+from frame_wildlife.search.calibrate import Outcomes, Thresholds, _rarely_exceeded, fit_thresholds
 from frame_wildlife.search.encounters import EncounterRule
 from frame_wildlife.search.fuse import Fusion
 from frame_wildlife.search.gather import Found, Search
@@ -112,7 +112,9 @@ def test_untimed_bursts_calibrate_as_if_their_encounters_were_given(pictures):
     verdicts = [each.verdict for each in returning]
     assert "new" not in verdicts and verdicts.count("known") >= 8
     few = [sighting(k, s.identity) for k, (s, _) in frames.items() if s in named(2)]
-    assert "has 18 of 9. Near copies" in Identifier(clues, album, few, RULE).explanation()
+    assert "on 18 photos of 9 individuals" in Identifier(clues, album, few, RULE).explanation()
+    fewer = [each for each in few if int(each.identity) < 7]
+    assert "has 14 of 7. Near copies" in Identifier(clues, album, fewer, RULE).explanation()
 
 
 def test_with_one_photo_of_each_animal_none_is_called_new(pictures):
@@ -270,3 +272,10 @@ def test_among_nine_animals_a_look_alike_far_below_the_usual_match_is_not_known(
     returns = Outcomes(np.r_[3, rng.normal(50, 5, 17)], np.full(18, 1.5), 9)  # One was missed.
     thresholds = fit_thresholds(strangers, returns, 0.05)
     assert [thresholds.verdict(best, 1.5) for best in (12, 35)] == ["review", "known"]
+
+
+def test_a_few_trials_short_the_bound_is_still_exceeded_no_more_often_than_asked():
+    """The highest of 15 is exceeded one time in 16. An exponential gives each bound's risk."""
+    leads = np.random.default_rng(0).exponential(size=(4000, 15))
+    bounds = np.array([_rarely_exceeded(each, 0.05) for each in leads])
+    assert np.exp(-bounds).mean() == pytest.approx(0.05, abs=0.004)

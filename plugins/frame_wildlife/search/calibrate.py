@@ -10,6 +10,8 @@ from scipy.stats import iqr
 Verdict = Literal["known", "new", "review", "unclear"]
 
 MIN_INDIVIDUALS = 3
+DISTINCT = 0.75
+"""Of the photos that an error rate needs, the share that must be no near copies of each other."""
 LOOK_ALIKES = 15
 """The margin on a lead, in its spreads, is this over the individuals. Few individuals show too few
 pairs for the likest to be among them."""
@@ -49,16 +51,20 @@ class Thresholds:
         return "unclear" if not clear else "new" if low and not leads else "review"
 
 
-def too_few(labels: np.ndarray, error_rate: float) -> Thresholds | None:
-    """Thresholds that leave every photo for review, if photos with these labels give no others."""
+def too_few(labels: np.ndarray, error_rate: float, share: float = 1) -> Thresholds | None:
+    """Thresholds that leave every photo for review, if photos with these labels give no others.
+
+    They need only be a `share` of those that the rate takes.
+    """
     photos, individuals = len(labels), len(set(labels))
-    if photos >= (needed := trials_needed(error_rate)) and individuals >= MIN_INDIVIDUALS:
+    needed = math.ceil(share * trials_needed(error_rate))
+    if photos >= needed and individuals >= MIN_INDIVIDUALS:
         return None
     return Thresholds(
         f"Too few named photos to calibrate, so every photo needs review: an error rate of"
         f" {error_rate * 100:g}% takes {needed:,} photos of {MIN_INDIVIDUALS} or more"
-        f" individuals, and the catalogue has {photos:,} of {individuals:,}. Near copies count"
-        " once."
+        f" individuals, and the catalogue has {photos:,} of {individuals:,}."
+        + " Near copies count once." * (share < 1)
     )
 
 
@@ -107,5 +113,10 @@ def _spread(scores: np.ndarray) -> float:
 
 
 def _rarely_exceeded(scores: np.ndarray, rate: float) -> float:
-    """The conformal bound: one more score exceeds the k-th highest of n with chance k / (n + 1)."""
-    return float(np.sort(scores)[-max(1, math.floor(rate * (len(scores) + 1)))])
+    """The conformal bound: one more score exceeds the k-th highest of n with chance k / (n + 1).
+
+    Where even the highest is exceeded too often, an exponential tail reaches beyond it.
+    """
+    places = rate * (len(scores) + 1)
+    beyond = np.std(scores) * max(0, -math.log(places))
+    return float(np.sort(scores)[-max(1, math.floor(places))] + beyond)

@@ -113,7 +113,8 @@ class Identifier:
         needed, trials = calibrate.trials_needed(self.error_rate), []
         if not (uncalibrated := calibrate.too_few(individuals[known.unseen], self.error_rate)):
             trials = run_trials(search, known, max(TRIALS, 4 * needed))
-            uncalibrated = calibrate.too_few(individuals[[t.row for t in trials]], self.error_rate)
+            tried = individuals[[each.row for each in trials]]
+            uncalibrated = calibrate.too_few(tried, self.error_rate, calibrate.DISTINCT)
         if uncalibrated:
             search.describe()
             return without_names(search)[0], [uncalibrated] * 2
