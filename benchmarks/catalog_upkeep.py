@@ -15,6 +15,7 @@ import typer
 from scipy.cluster.hierarchy import DisjointSet
 
 from frame_wildlife.catalog import Catalog
+from frame_wildlife.catalog.store import open_store
 
 EACH_KIND, READ = 5, 20
 
@@ -57,9 +58,9 @@ def joined(catalog: Catalog, table: pd.DataFrame, offers: int) -> pd.Series:
     """The groups, once a person who never errs has looked at so many joins for each."""
     photos = table.dropna(subset="group").set_index("photo")
     together = DisjointSet(photos["group"])
-    with catalog.searching() as searching:
+    with open_store(catalog.file) as store:
         for photo, own in photos.drop_duplicates("group").iterrows():
-            others = photos.reindex([each[0] for each in searching.store.candidates(photo)])
+            others = photos.reindex([each[0] for each in store.candidates(photo)])
             others = others[others["group"] != own["group"]][:offers]
             for group in others["group"][others["identity"] == own["identity"]]:
                 together.merge(own["group"], group)
