@@ -17,6 +17,7 @@ from .contracts.components import Loss as Loss
 from .contracts.components import Model as Model
 from .contracts.components import Observer as Observer
 from .contracts.components import Progress as Progress
+from .contracts.components import Replay as Replay
 from .contracts.components import Sampler as Sampler
 from .contracts.components import Schedule as Schedule
 from .contracts.components import Selection as Selection
@@ -52,6 +53,7 @@ from .registry.sources import Plugins as Plugins
 from .runs.changes import recipe_changes as recipe_changes
 from .runs.changes import run_changes as run_changes
 from .runs.checking import check as check
+from .runs.checking import first_step as first_step
 from .runs.launch import run as run
 from .runs.trained import Run as Run
 from .runs.trained import load as load

@@ -27,12 +27,9 @@ def manual(registry: Registry, kind: str | None) -> str:
     """Every component with its purpose and options, in Markdown."""
     from frame.registry.option_table import options_of
 
-    kinds = {
-        p: e
-        for p, e in _by_kind(registry, kind).items()
-        if p not in ("recipes", "commands", "forms")
-    }
-    if kind and kind.removesuffix("s") in ("recipe", "command"):
+    others = ("recipe", "study", "source", "command", "form")
+    kinds = {p: e for p, e in _by_kind(registry, kind).items() if e[0].kind not in others}
+    if kind and not kinds and _by_kind(registry, kind):
         raise FrameError(f"--markdown describes components, and not {kind}; leave one of them out")
     lines = ["# Components", "", "Written by `frame list --markdown > docs/components.md`.", ""]
     lines += ["| Kind | Names |", "|---|---|"]
@@ -78,12 +75,8 @@ def plugin_report(registry: Registry, reserved: Collection[str]) -> str:
 def show(
     registry: Registry, name: str, overrides: Overrides, profile: str | None, data: Path | None
 ) -> str:
-    entries = [
-        e
-        for kind in registry.kinds
-        if kind not in ("command", "form")
-        for e in registry.entries(kind)
-    ]
+    kinds = (kind for kind in registry.kinds if kind not in ("study", "source", "command", "form"))
+    entries = [entry for kind in kinds for entry in registry.entries(kind)]
     found = [entry for entry in entries if name in (entry.name, entry.qualified)]
     components = [entry for entry in found if entry.kind != "recipe"]
     if not found and not Path(name).suffix and not Path(name).is_file():

@@ -108,12 +108,14 @@ class Train(Stage):
     best: str | None = None
     patience: PositiveInt | None = None
     eval_batch: PositiveInt = 32
+    score_only: str | None = None
 
 
 class Recipe(Options):
     format: Literal[1] = 1
     name: str
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    split_seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
     init: Path | None = None
     budget: Budget | None = None
     sized_for: dict[str, str | int | float | None] | None = None
@@ -161,11 +163,11 @@ class Recipe(Options):
     def origin(self, keys: tuple[str, ...]) -> Origin:
         return origin_of(self._source, keys)
 
-    def is_added(self, keys: tuple[str, ...], registry: Registry) -> bool:
-        """Whether the user has set this key on top of another recipe, or of a saved one."""
+    def is_added(self, keys: tuple[str, ...], registry: Registry, alone: bool = False) -> bool:
+        """Whether the user has set this key on top of another recipe, or else may have `alone`."""
         parent = reduce(lambda node, key: node.get(key, {}), keys[:-1], self._source)
         origin = self.origin(keys)
-        return keys[-1] in parent and origin.layer > 0 and not _is_shipped(origin, registry)
+        return keys[-1] in parent and origin.layer + alone > 0 and not _is_shipped(origin, registry)
 
     def unapplied(self, registry: Registry) -> list[str]:
         """The profiles' keys that were written for a component that the user has replaced."""
@@ -260,14 +262,15 @@ def load_sized(
 ) -> tuple[Recipe, Dataset]:
     """The recipe as its data and this machine size it, unless `traits` say, and that data."""
     first = load_recipe(registry, recipe, overrides, profile, data, traits)
-    dataset = open_dataset(first.data, registry, "train", first.seed)
+    seed = first.seed if first.split_seed is None else first.split_seed
+    dataset = open_dataset(first.data, registry, "train", seed)
     known = first.sized_for or {}
     if None not in known.values():
         return first, dataset
     measured = {name: dataset.trait(name) for name, value in known.items() if value is None}
     sized = load_recipe(registry, recipe, overrides, profile, data, known | measured)
     if sized.data.dump() != first.data.dump():
-        dataset = open_dataset(sized.data, registry, "train", sized.seed)
+        dataset = open_dataset(sized.data, registry, "train", seed)
     return sized, dataset
 
 

@@ -151,7 +151,8 @@ class Model(Protocol):
     """A module from a batch to named outputs, each with the batch as its first dimension.
 
     It computes no loss. `Run.embed` reads the output `embedding`, and `Run.predict`
-    `probability`, or else the softmax of `logits`.
+    `probability`, or else the softmax of `logits`. An attribute `optional_inputs` maps options to
+    the keys that it reads only where a batch has them, so that one which never comes is refused.
     """
 
     def __call__(self, batch: Batch) -> dict[str, Tensor]: ...
@@ -234,6 +235,22 @@ class Step:
         """Take back what `state_dict` gave."""
 
 
+Around = Callable[[str, Augmentation, Batch], Batch]
+"""`around(name, augmentation, batch)` stands in for `augmentation(batch)`."""
+
+
+class Replay(NamedTuple):
+    """A step of training that `take` takes, for a plugin to watch.
+
+    Each module of the `objective` that is a component has a `frame_name`, such as "loss 'triplet'".
+    """
+
+    recipe: dict[str, Any]
+    dataset: Dataset
+    objective: nn.Module
+    take: Callable[[Around], object]
+
+
 @dataclass(frozen=True)
 class Event:
     """A moment of a run, with these `values`. Ignore names that you do not know.
@@ -242,6 +259,7 @@ class Event:
     - "step": `stage`, `epoch`, `step` (counted over the stage), `lr` and the losses. Reading a loss
       waits for the device.
     - "epoch": that epoch's row of `history.csv`.
+    - "stopped": whether the training `failed`, or else was interrupted.
     - "finished": the metrics, beside the trained `run` and its `dataset`.
     """
 

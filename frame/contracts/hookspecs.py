@@ -33,6 +33,8 @@ KINDS = {
     "step": "frame_steps",
     "observer": "frame_observers",
     "recipe": "frame_recipes",
+    "study": "frame_studies",
+    "source": "frame_sources",
     "form": "frame_forms",
     "command": "frame_commands",
 }
@@ -109,6 +111,16 @@ def frame_recipes() -> Mapping[str, Path] | None:
 
 
 @hookspec
+def frame_studies() -> Mapping[str, Path] | None:
+    """YAML files, by the name that `frame sweep` and `frame search` will know them by."""
+
+
+@hookspec
+def frame_sources() -> Table:
+    """Functions that fetch the run `SOURCE:ID`, given its ID, and give its absolute folder."""
+
+
+@hookspec
 def frame_forms() -> Table:
     """Other forms of recipe, by the top-level key that marks each: subclasses of `Options`.
 
@@ -132,6 +144,11 @@ def frame_kinds() -> Mapping[str, str] | None:
 @hookspec
 def frame_checks() -> Table:
     """By kind, the function with which `frame.testing` checks a component of a new kind."""
+
+
+@hookspec
+def frame_not_finite(replay: Any) -> str | None:
+    """Say where a loss or gradient stopped being finite, given the `frame.Replay` of its step."""
 
 
 @hookspec

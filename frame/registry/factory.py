@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Generic, Protocol, Self, TypeVar, get_args
 
 from pydantic import ValidationError, ValidationInfo
@@ -58,8 +59,12 @@ class Factory(Generic[T]):
         if signature.inline:
             options[signature.inline] = self.given(**offered).group()
         if signature.by_position:
-            return constructor(*asked.values(), **options)
-        return constructor(**{name: asked[name] for name in asked if name in available}, **options)
+            built = constructor(*asked.values(), **options)
+        else:
+            built = constructor(**{n: asked[n] for n in asked if n in available}, **options)
+        if hasattr(built, "named_modules"):  # So that a fault inside a model can be given a name.
+            built.frame_name = f"{self.entry.kind} '{self.name}'"
+        return built
 
     def group(self) -> Options:
         """The options as the constructor's `Inline` class, which pickles, if it has one."""
@@ -113,6 +118,8 @@ class Finder(Protocol):
     def entries(self, kind: str) -> list[Entry]: ...
 
     def find(self, kind: str, name: str) -> Entry: ...
+
+    def fetched(self, path: Path) -> Path: ...
 
 
 @dataclass

@@ -11,7 +11,7 @@ from frame.registry.entries import Entry
 def fault_of(entry: Entry) -> str | None:
     """Why the entry cannot be used, if it cannot."""
     label = f"{entry.kind} '{entry.qualified}'"
-    if entry.kind == "recipe":
+    if entry.kind in ("recipe", "study"):
         return None if Path(str(entry.target)).is_file() else f"{label}: no file {entry.target}"
     try:
         target = entry.load()

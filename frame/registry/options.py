@@ -45,7 +45,7 @@ class Options(BaseModel):
 
     @pydantic.model_validator(mode="wrap")
     @classmethod
-    def _check_keys(cls, given: Any, handler: Any) -> Any:
+    def _check_keys(cls, given: Any, handler: Any, info: Any) -> Any:
         if not isinstance(given, Mapping):
             return handler(given)
         names = {each.alias or name for name, each in cls.model_fields.items()}
@@ -60,6 +60,7 @@ class Options(BaseModel):
         for name, value in options:
             if isinstance(value, Path):
                 origin = given.origins.get(name) if isinstance(given, Section) else None
+                value = info.context.registry.fetched(value) if info.context else value
                 path = (origin.folder if origin else Path.cwd()) / at_home(value)
                 setattr(options, name, Path(os.path.normpath(path)))
         return options

@@ -84,10 +84,14 @@ class Registry:
 
         return validate_component(self, kind, spec).given(registry=self)(**offered)
 
-    def listeners(self) -> Iterator[tuple[str, Any]]:
-        for plugin in self.plugins:
-            if "frame_event" in plugin.hooks:
-                yield plugin.name, plugin.hooks["frame_event"]
+    def fetched(self, path: Path) -> Path:
+        """The folder of a run that a source holds, such as `hf-hub:ID`, or else `path` itself."""
+        source, _, name = path.as_posix().partition(":")
+        known = name and any(entry.name == source for entry in self.entries("source"))
+        return Path(self.find("source", source).load()(name)) if known else path
+
+    def listeners(self, hook: str = "frame_event") -> Iterator[tuple[str, Any]]:
+        return ((each.name, each.hooks[hook]) for each in self.plugins if hook in each.hooks)
 
     def __reduce__(self) -> tuple[type, tuple[list[Any]]]:
         """A spawned process finds the plugins again, which imports the files among them."""
@@ -111,7 +115,7 @@ class Registry:
                 self._hooks.append((kind, hook))
 
     def _collect_entries(self, plugin: Plugin) -> None:
-        known = {*(hook for _, hook in self._hooks), "frame_kinds", "frame_checks", "frame_event"}
+        known = {hook for _, hook in self._hooks} | {h for h in vars(hookspecs) if "frame_" in h}
         for hook in plugin.hooks.keys() - known:
             raise FrameError(f"there is no hook '{hook}'; {suggest(hook, known)}")
         self._entries += [

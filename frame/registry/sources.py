@@ -60,7 +60,13 @@ def hooks_of(module: Any) -> dict[str, Any]:
     manager = _Manager("frame")
     manager.add_hookspecs(hookspecs)
     manager.register(module)
-    return {hook.name: hook for hook in manager.get_hookcallers(module) or ()}
+    hooks = {hook.name: hook for hook in manager.get_hookcallers(module) or ()}
+    classes = inspect.getmembers(module, inspect.isclass) if inspect.ismodule(module) else ()
+    for name, owner in (each for each in classes if each[1].__module__ == module.__name__):
+        for hook in (key for key in vars(owner) if key.startswith("frame_") and key not in hooks):
+            if not hooks or hasattr(getattr(owner, hook), "frame_impl"):
+                raise FrameError(f"it has no hook {hook} at module level; move it out of {name}")
+    return hooks
 
 
 def portable(source: Any) -> Any:

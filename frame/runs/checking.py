@@ -1,14 +1,14 @@
 """`frame check`: a recipe, all of its data and one batch, with no run."""
 
-import math
 from pathlib import Path
 
 import pandas as pd
 
 from frame.config.layers import Overrides, RecipeSource
-from frame.config.schema import load_sized
+from frame.config.schema import Recipe, load_sized
+from frame.contracts.components import Replay
 from frame.contracts.dataset import Dataset, Problem, Unreadable
-from frame.contracts.errors import FrameError
+from frame.contracts.errors import FrameError, suggest
 from frame.contracts.progress import track
 from frame.files.outputs import check_output
 from frame.registry.plugins import Registry
@@ -16,7 +16,8 @@ from frame.registry.sources import Plugins
 from frame.runs.folder import PROBLEM_COLUMNS, write_problems
 from frame.runs.initial import start_from
 from frame.training import hardware
-from frame.training.assemble import assemble
+from frame.training.assemble import Assembly, assemble
+from frame.training.rehearsal import rehearse
 from frame.training.stage import StageRunner
 
 CLASSES_SHOWN = 60
@@ -32,7 +33,7 @@ def check(
     plugins: Plugins = (),
     overwrite: bool = False,
 ) -> list[Problem]:
-    """Print and return the data's problems, then try one step of each stage, keeping nothing.
+    """Print and return the data's problems, then try a step of each stage, and scoring.
 
     `out` gets the problems as CSV. Raises `FrameError` where the recipe could not train.
     """
@@ -54,18 +55,41 @@ def check(
         write_problems(problems, Path(out), even_if_none=True)
 
     with hardware.advice_on_memory():
-        parts = assemble(settings, registry, dataset, hardware.choose_device(settings.train.device))
-        if settings.init:
-            start_from(settings.init, parts.model, settings.model, parts.offered)
+        parts = _assembled(settings, registry, dataset)
         for number, (name, each) in enumerate(settings.plan().items()):
             if not parts.losses(each):
                 continue
             with StageRunner(parts, number, name, each) as stage:
-                loss = sum(stage.step(0, 0, next(stage.batches(0))).values())
-            if not math.isfinite(loss):
-                raise FrameError(f"the loss of the first batch of the stage '{name}' is not finite")
+                stage.step(0, 0, next(stage.batches(0)))
+                stage.require_finite(0)
             print(f"Stage '{name}' works: {each.epochs} epochs of {stage.steps_per_epoch} steps.")
+        rehearse(parts, thorough=True)
     return problems
+
+
+def first_step(
+    recipe: RecipeSource,
+    overrides: Overrides = (),
+    *,
+    data: str | Path | None = None,
+    profile: str | None = None,
+    stage: str | None = None,
+    plugins: Plugins = (),
+) -> Replay:
+    """The step with which `frame run` would begin the named `stage`, or else the first."""
+    settings, dataset = load_sized(registry := Registry(plugins), recipe, overrides, profile, data)
+    parts = _assembled(settings, registry, dataset)
+    plan = {name: each for name, each in settings.plan().items() if parts.losses(each)}
+    if (stage := stage or next(iter(plan), "train")) not in plan:
+        raise FrameError(f"no stage '{stage}' trains on batches; {suggest(stage, plan)}")
+    return StageRunner(parts, [*settings.plan()].index(stage), stage, plan[stage]).replay(0, 0)
+
+
+def _assembled(settings: Recipe, registry: Registry, dataset: Dataset) -> Assembly:
+    parts = assemble(settings, registry, dataset, hardware.choose_device(settings.train.device))
+    if settings.init:
+        start_from(settings.init, parts.model, settings.model, parts.offered)
+    return parts
 
 
 def _unreadable(dataset: Dataset) -> list[Problem]:

@@ -32,6 +32,7 @@ from frame.training import distributed, hardware
 from frame.training.assemble import Assembly, assemble
 from frame.training.loop import Trainer
 from frame.training.pace import epochs_within
+from frame.training.rehearsal import rehearse
 from frame.training.stage import StageRunner
 
 
@@ -72,6 +73,8 @@ def run(
         settings, dataset = load_sized(*asked, traits)
         _tell_of_data(settings, dataset)
         parts = assemble(settings, registry, dataset, device, names.is_run_folder(folder))
+        if not names.is_run_folder(folder):
+            rehearse(parts)
         if settings.budget and settings.budget.asked_epochs is None:
             parts = _within_budget(parts, seconds_in(settings.budget.time), started, folder)
         if settings.init and not any(
@@ -83,6 +86,7 @@ def run(
         observe, first = Observers(parts), distributed.rank() == 0
         with files.claimed(folder, resume) if first else nullcontext():
             finished = distributed.anyone(first and _begin(parts, folder))
+            _require_alike(parts, folder)
             evaluators = {} if finished else _train(parts, folder, notes, observe)
             if finished:
                 note(f"{folder} is already finished.")
@@ -135,6 +139,17 @@ def _begin(parts: Assembly, folder: Path) -> bool:
     return finished
 
 
+def _require_alike(parts: Assembly, folder: Path) -> None:
+    """Machines that differed in these would train on, each in its own way."""
+    if distributed.world() > 1:
+        # Listing the folders makes a network file system look afresh.
+        there = any(folder.absolute().parent.glob("*")) and folder / names.CARD in folder.glob("*")
+        seen = (there, (folder / names.CHECKPOINT).exists(), parts.dataset.fingerprint())
+        (first, recipe), *others = distributed.collect((seen, parts.recipe.dump()))
+        if any(own != first or changes.recipe_changes(recipe, its) for own, its in others):
+            raise FrameError(f"all machines need the same recipe and data, and must share {folder}")
+
+
 def _refuse(folder: Path, what: str, differences: list[str]) -> None:
     if differences:
         lines = (f"  {each}" for each in differences)
@@ -161,8 +176,12 @@ def _train(
     note(f"Training on {distributed.world()} × {parts.device.type} in {precision}, into {folder}")
     observe(Event("started", folder, parts.recipe.dump(), dataset=parts.dataset))
     trainer = Trainer(parts, folder / names.CHECKPOINT, on_step, on_epoch)
-    trainer.train(files.read_checkpoint(folder))
-    metrics = trainer.score()
+    try:
+        trainer.train(files.read_checkpoint(folder))
+        metrics = trainer.score()
+    except BaseException as error:
+        observe(Event("stopped", folder, {"failed": isinstance(error, Exception)}))
+        raise
     if first:
         history = pd.DataFrame(trainer.at.history or {"stage": [], "epoch": [], "seconds": []})
         write_table(history, folder / names.HISTORY)

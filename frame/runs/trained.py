@@ -192,7 +192,8 @@ class Run:
         has_split = purpose == "evaluate" and (self.folder / names.SPLIT).exists()
         seen = files.read_split(self.folder) if has_split else None
         factory = self._factory("dataset", data, "data")
-        return open_dataset(factory, self.registry, purpose, recipe["seed"], self.facts, seen)
+        seed = recipe.get("split_seed", recipe["seed"])
+        return open_dataset(factory, self.registry, purpose, seed, self.facts, seen)
 
     def _prepared(
         self, recipe: Section, overrides: Overrides, precision: str
@@ -246,12 +247,13 @@ class Run:
 
 
 def load(folder: str | Path, *, plugins: Plugins = ()) -> Run:
-    """Open a finished run, with no network. Nothing in the folder is ever executed."""
-    folder = Path(folder)
+    """Open a finished run, or fetch one such as `hf-hub:OWNER/NAME`. Nothing in it is executed."""
+    folder = (registry := Registry(plugins)).fetched(Path(folder))
     if not (folder / names.CARD).is_file():
-        raise FrameError(f"{folder} is not a run folder: it has no {names.CARD}")
+        hint = f"; a hub's model is written hf-hub:{folder}" * (len(folder.parts) == 2)
+        raise FrameError(f"{folder} is not a run folder: it has no {names.CARD}{hint}")
     if not (folder / names.WEIGHTS).is_file():
         raise FrameError(f"{folder} has no {names.WEIGHTS}; finish it with `frame run --resume`")
-    run = Run(folder, Registry(plugins))
+    run = Run(folder, registry)
     run.model  # noqa: B018 - a missing plugin is reported now, and not at first use
     return run

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial, reduce
 from typing import Any, cast
 
 import numpy as np
@@ -12,12 +13,21 @@ import torch
 from torch import nn
 
 from frame.config.schema import Recipe, Train
-from frame.contracts.components import Augmentation, Batch, Paced, Progress, Sampler, runs_in_loader
+from frame.contracts.components import (
+    Around,
+    Augmentation,
+    Batch,
+    Paced,
+    Progress,
+    Sampler,
+    runs_in_loader,
+)
 from frame.contracts.dataset import Dataset, Unreadable
 from frame.contracts.errors import FrameError, suggest
 from frame.contracts.notes import note
 from frame.registry.options import Fault
 from frame.registry.plugins import Registry
+from frame.training import distributed
 from frame.training.hardware import reseed
 from frame.training.idle import idle_settings
 from frame.training.loading import Order, Reader
@@ -37,6 +47,8 @@ class Assembly:
     model: nn.Module
     rows: np.ndarray
     """The training rows."""
+    readable: list[int]
+    """A few of them, for trials."""
     objective: Objective = None  # type: ignore[assignment]
 
     def losses(self, stage: Train) -> list[str]:
@@ -54,19 +66,28 @@ class Assembly:
         offered = self.offered | {"table": table, "targets": self.targets()}
         return stage.sampler(**offered) if stage.sampler else None
 
-    def pipeline(self, stage: Train) -> tuple[Reader, Callable[[Batch], Batch]]:
+    def augments(self, stage: Train) -> list[str]:
+        return list(self.augmentations) if stage.augment is None else stage.augment
+
+    def pipeline(self, stage: Train, around: Around | None = None) -> tuple[Reader, Any]:
         """The stage's reader, which augments samples, and the function that augments batches."""
-        names = self.augmentations if stage.augment is None else stage.augment
-        chosen = [self.augmentations[name] for name in names]
-        per_sample = [each for each in chosen if runs_in_loader(each)]
-        per_batch = [each for each in chosen if each not in per_sample]
+        per_sample, per_batch = list[Augmentation](), list[Augmentation]()
+        for name in self.augments(stage):
+            each = self.augmentations[name]
+            place = per_sample if runs_in_loader(each) else per_batch
+            place.append(partial(around, name, each) if around else each)
 
         def augment(batch: Batch) -> Batch:
-            for each in per_batch:
-                batch = each(batch)
-            return batch
+            return reduce(lambda batch, each: each(batch), per_batch, batch)
 
-        return Reader(self.dataset, per_sample, self.registry), augment
+        whole = partial(distributed.on_whole_batch, augment) if per_batch else augment
+        return Reader(self.dataset, per_sample, self.registry), whole
+
+    def trial_batch(self, stage: Train, around: Around | None = None) -> Batch:
+        reader, augment = self.pipeline(stage, around)
+        order = Order(self.readable, (self.recipe.seed,))
+        with blaming("an augmentation", {}, "Check the keys under `augment`."), distributed.alone():
+            return augment(next(reader.batches([order], self.device)))
 
 
 def offer(facts: dict[str, Any], shapes: Any, seed: int, registry: Registry) -> dict[str, Any]:
@@ -94,7 +115,8 @@ def assemble(
     for each in augmentations.values():
         if isinstance(each, nn.Module) and not runs_in_loader(each):
             each.to(device)
-    parts = Assembly(recipe, registry, dataset, device, shapes, offered, augmentations, model, rows)
+    built = (shapes, offered, augmentations, model, rows, readable)
+    parts = Assembly(recipe, registry, dataset, device, *built)
 
     losses: dict[str, nn.Module] = {}
     faults: list[Fault] = [] if resuming else list(idle_settings(recipe, registry, dataset))
@@ -109,7 +131,7 @@ def assemble(
             faults.append((keys, "has epochs, and so needs a sampler and an optimizer"))
         if not parts.losses(stage):
             faults.append((keys, "has no loss with a weight above 0"))
-        values = _probe(parts, stage_name, stage, readable)
+        values = probe(parts, stage, Progress(stage_name, 0, 0.0))
         for name in (name for name in parts.losses(stage) if name not in losses):
             term = recipe.losses[name]
             if missing := [key for key in term.wiring.inputs if key not in values]:
@@ -166,20 +188,18 @@ def _readable(dataset: Dataset, rows: np.ndarray, count: int = 4) -> list[int]:
 
 
 @torch.no_grad()
-def _probe(parts: Assembly, name: str, stage: Train, rows: list[int]) -> Batch:
+def probe(parts: Assembly, stage: Train, progress: Progress, around: Around | None = None) -> Batch:
     """What a stage's losses could read, from a trial that leaves the model as it was."""
-    reader, augment = parts.pipeline(stage)
-    order = Order(rows, (parts.recipe.seed,))
-    with blaming("an augmentation", {}, "Check the keys under `augment`."):
-        batch = augment(next(reader.batches([order], parts.device)))
+    batch = parts.trial_batch(stage, around)
     for set_progress in progress_setters(parts.model):
-        set_progress(Progress(name, 0, 0.0))
+        set_progress(progress)
     saved = {key: buffer.clone() for key, buffer in parts.model.named_buffers()}
-    with blaming("the model", batch, "Check that `data` and `augment` give what it reads."):
-        outputs = parts.model.train()(batch)
-    for key, buffer in parts.model.named_buffers():
-        buffer.copy_(saved[key])
-    return {**batch, **outputs}
+    try:
+        with blaming("the model", batch, "Check that `data` and `augment` give what it reads."):
+            return {**batch, **parts.model.train()(batch)}
+    finally:
+        for key, buffer in parts.model.named_buffers():
+            buffer.copy_(saved[key])
 
 
 def _misfit(loss: nn.Module, inputs: list[str]) -> str | None:
@@ -207,7 +227,7 @@ def _idle_patterns(parts: Assembly) -> Iterator[Fault]:
 class _Function(nn.Module):
     def __init__(self, function: Callable[..., torch.Tensor]) -> None:
         super().__init__()
-        self.forward = function
+        self.forward, self.frame_name = function, "loss"
 
 
 def _as_module(loss: Any) -> nn.Module:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -77,6 +78,37 @@ def share_buffers(module: nn.Module) -> None:
 def whole_batch(share: Tensor) -> Tensor:
     """Every process's share of a batch, joined, so that a loss sees what one process would."""
     return share if world() == 1 else _Join.apply(share)
+
+
+def on_whole_batch(change: Callable[[Any], Any], share: dict[str, Tensor]) -> Any:
+    """This process's share of what `change` makes of the whole batch."""
+    changed = change({key: whole_batch(value) for key, value in share.items()})
+    return {k: v.chunk(world())[rank()] for k, v in changed.items()} if world() > 1 else changed
+
+
+def share_norms(module: nn.Module) -> None:
+    """Let each batch norm of features, such as a neck's, see the whole batch in training."""
+    for norm in module.modules() if world() > 1 else ():
+        if isinstance(norm, nn.BatchNorm1d):
+            vars(norm)["forward"] = partial(_normed_together, norm)
+
+
+def _normed_together(norm: nn.Module, share: Tensor) -> Tensor:
+    if world() == 1 or not norm.training:
+        return type(norm).forward(norm, share)
+    sizes = collect(len(share))  # A step may cut the batch unevenly.
+    shares = [share.new_zeros(size, *share.shape[1:]) for size in sizes]
+    whole = _Sum.apply(torch.cat([*shares[: rank()], share, *shares[rank() + 1 :]]))
+    return type(norm).forward(norm, whole).split(sizes)[rank()]
+
+
+class _Sum(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, term: Tensor) -> Tensor:
+        dist.all_reduce(total := term.clone(memory_format=torch.contiguous_format))
+        return total
+
+    backward = forward
 
 
 class _Join(torch.autograd.Function):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from frame.config.schema import Recipe, Stage
 from frame.contracts.dataset import Dataset
+from frame.contracts.errors import suggest
 from frame.registry.options import Fault
 from frame.registry.plugins import Registry
 
@@ -13,6 +14,9 @@ def idle_settings(recipe: Recipe, registry: Registry, dataset: Dataset) -> Itera
     if recipe.train.validate_every and "val" not in dataset.splits():
         text = "scores the split 'val', and the data has none; hold one out with data.val=0.2"
         yield ("train", "validate_every"), text
+    held_out = dataset.splits().keys() - {"train"}
+    if (only := recipe.train.score_only) and only not in held_out:
+        yield ("train", "score_only"), f"the data has no split '{only}'; {suggest(only, held_out)}"
     for find in (_overruled_by_stages, _in_no_stage, _unused_optimizers, _declared):
         for keys, text in find(recipe):
             if recipe.is_added(keys, registry):

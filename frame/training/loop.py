@@ -9,11 +9,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from frame.contracts.components import Evaluator
-from frame.contracts.errors import FrameError
 from frame.contracts.notes import note
 from frame.contracts.progress import track
 from frame.files.tensors import save_state
@@ -24,7 +22,7 @@ from frame.training.inference import evaluate
 from frame.training.stage import StageRunner
 
 # Reading a loss waits for an accelerator, so there it is checked only this often.
-STEPS_BETWEEN_CHECKS = 50
+STEPS_BETWEEN_CHECKS = {"cpu": 1, "cuda": 50, "mps": 50}
 # The end of an epoch is saved unless the last checkpoint is younger than this.
 SECONDS_BETWEEN_EPOCH_SAVES = 30
 
@@ -72,6 +70,7 @@ class Trainer:
             self.best = Best(**state["best"])
             parts.objective.load_state_dict(state.pop("weights"))
             note(f"Resuming after {len(self.at.history)} epochs and {self.at.step} steps.")
+        distributed.share_norms(parts.model)
         if parts.recipe.train.compile:
             parts.model.compile()
         for number, (name, settings) in enumerate(parts.recipe.plan().items()):
@@ -98,7 +97,7 @@ class Trainer:
             parts.model,
             parts.dataset,
             parts.recipe.evaluator.given(**parts.offered),
-            only,
+            only or settings.score_only,
             self.evaluators,
             batch_size=settings.eval_batch,
             workers=settings.workers,
@@ -107,7 +106,7 @@ class Trainer:
 
     def _train_stage(self, stage: StageRunner, caught: list[int]) -> None:
         at, settings, steps = self.at, stage.settings, stage.steps_per_epoch
-        interval = 1 if self.parts.device.type == "cpu" else STEPS_BETWEEN_CHECKS
+        interval = STEPS_BETWEEN_CHECKS[self.parts.device.type]
         done = at.epoch * steps + at.step
         with track(label=stage.name, total=settings.epochs * steps, done=done) as bar:
             while at.epoch < settings.epochs:
@@ -127,7 +126,7 @@ class Trainer:
                     where = {"stage": stage.name, "epoch": at.epoch + 1, "lr": stage.rate}
                     self.on_step({**where, "step": at.epoch * steps + at.step, **losses})
                     if at.step % interval == 0:
-                        self._require_finite(stage)
+                        stage.require_finite(at.epoch)
                     if distributed.anyone(bool(caught)):
                         self._save(stage)
                         note("Stopped and saved. The same command with --resume goes on.")
@@ -145,7 +144,7 @@ class Trainer:
 
     def _end_epoch(self, stage: StageRunner) -> None:
         at, settings = self.at, stage.settings
-        self._require_finite(stage)
+        stage.require_finite(at.epoch)
         row = {"stage": stage.name, "epoch": at.epoch + 1, "seconds": round(at.seconds, 3)}
         row |= {"lr": stage.rate} | {key: total.item() / at.step for key, total in at.sums.items()}
         every = settings.validate_every or int(bool(settings.best))
@@ -164,17 +163,8 @@ class Trainer:
             self._save(stage)
         self.on_epoch(at.history)
 
-    def _require_finite(self, stage: StageRunner) -> None:
-        if broken := [key for key, total in self.at.sums.items() if not torch.isfinite(total)]:
-            terms = [key.replace("loss.", "losses.", 1) for key in broken if "." in key] or broken
-            raise FrameError(
-                f"the loss is not finite ({', '.join(terms)}) by step {self.at.step} of epoch"
-                f" {self.at.epoch + 1} in the stage '{stage.name}'. Lower train.optimizer.lr, or"
-                " set train.clip_norm=1 or train.precision=fp32."
-            )
-
     def _save(self, stage: StageRunner) -> None:
-        self._require_finite(stage)
+        stage.require_finite(self.at.epoch)
         if distributed.rank() == 0:
             weights = self.parts.objective.state_dict()
             state = {"position": asdict(self.at), "weights": weights, "stage": stage.state_dict()}

@@ -76,7 +76,7 @@ def _scoring_seconds(parts: Assembly) -> dict[str, float]:
     """Of each held-out split, from a part of it."""
     seconds, settings = {}, parts.recipe.train
     for split, rows in parts.dataset.splits().items():
-        if split != "train":
+        if split != "train" and settings.score_only in (None, split):
             offered = {"dataset": parts.dataset, "table": parts.dataset.table, "split": split}
             evaluator, some = parts.recipe.evaluator(**parts.offered | offered), rows[:SCORED]
             start, size = time.monotonic(), settings.eval_batch

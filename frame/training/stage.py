@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from frame.config.schema import Train
-from frame.contracts.components import Batch, Progress, Step
+from frame.contracts.components import Around, Batch, Progress, Replay, Step
 from frame.contracts.errors import FrameError, suggest
 from frame.training import distributed
 from frame.training.assemble import Assembly, progress_setters
@@ -33,6 +33,8 @@ class StageRunner:
         self._loader: Iterator[Batch] = iter(())
         self._next: tuple[int, int] | None = None
         """The epoch and step at which `_loader` stands."""
+        self._spoilt = torch.tensor(-1, device=parts.device)
+        """The epoch's first step that was not finite. From that one on, no weight changes."""
 
         objective, offered = parts.objective, parts.offered
         objective._active = parts.losses(settings)
@@ -103,7 +105,7 @@ class StageRunner:
         """Train on one step's batches, and give the losses without waiting for the device."""
         fraction = (epoch + number / self.steps_per_epoch) / max(1, self.settings.epochs)
         progress = Progress(self.name, epoch, fraction)
-        reseed(*self._key, epoch, number, distributed.rank(), 0, device=self.parts.device)
+        reseed(*self._key, epoch, number, 0, 0, device=self.parts.device)
         for set_progress in self._setters:
             set_progress(progress)
         factor = self._schedule(progress) if self._schedule else 1.0
@@ -111,6 +113,8 @@ class StageRunner:
             group["lr"] = rate * factor
         with torch.no_grad():
             batches = [self._augment(batch) for batch in batches]
+        if distributed.rank():  # All augment the whole batch alike, and then draw apart.
+            reseed(*self._key, epoch, number, distributed.rank(), 0, device=self.parts.device)
 
         losses: dict[str, Tensor] = {}
         for name, function in self._step.updates(batches):
@@ -120,8 +124,26 @@ class StageRunner:
             # Only now does the model meet a batch of the sampler's size.
             first = blaming("the first step", batches[0], "Check the size under train.sampler.")
             with nullcontext() if epoch or number else first:
-                self._update(name, function, batches, losses)
+                self._backward(name, function, batches, losses)
+                self._update(self._optimizers[name], number, sum(losses.values()))
         return losses
+
+    def replay(self, epoch: int, number: int) -> Replay:
+        def take(around: Around) -> None:
+            self._reader, self._augment = self.parts.pipeline(self.settings, around)
+            self.settings, self._next = self.settings.model_copy(update={"workers": 0}), None
+            self.step(epoch, number, next(self.batches(epoch, number)))
+
+        return Replay(self.parts.recipe.dump(), self.parts.dataset, self.parts.objective, take)
+
+    def require_finite(self, epoch: int) -> None:
+        if (number := int(self._spoilt)) >= 0:
+            hooks = self.parts.registry.listeners("frame_not_finite")
+            said = [text for _, hook in hooks for text in hook(replay=self.replay(epoch, number))]
+            raise FrameError(
+                f"the loss or its gradient is not finite at step {number + 1} of epoch {epoch + 1}"
+                f" in the stage '{self.name}'. {' '.join(said)}"
+            )
 
     def finish(self) -> None:
         self._step.finish()
@@ -146,10 +168,8 @@ class StageRunner:
         optimizers = {f"optimizer {name}": each for name, each in self._optimizers.items()}
         return {**optimizers, "step": self._step, "scaler": self._scaler}
 
-    def _update(
-        self, name: str, function: Any, batches: list[Batch], losses: dict[str, Tensor]
-    ) -> None:
-        objective, optimizer = self.parts.objective, self._optimizers[name]
+    def _backward(self, name: str, function: Any, batches: list[Batch], losses: Batch) -> None:
+        objective = self.parts.objective
         for place, batch in enumerate(batches, 1):
             quiet = place < len(batches) and distributed.world() > 1
             objective._latest = {}
@@ -161,11 +181,21 @@ class StageRunner:
             terms = {f"{label}.{key}": value for key, value in objective._latest.items()}
             for key, value in {label: loss.detach(), **terms}.items():
                 losses[key] = losses.get(key, 0) + value / len(batches)
+
+    def _update(self, optimizer: Any, number: int, loss: Any) -> None:
+        owned = [each for group in optimizer.param_groups for each in group["params"]]
+        if not self._scaler.is_enabled():  # In fp16 a gradient that overflows is routine.
+            gradients = [each.grad for each in owned if each.grad is not None]
+            loss = loss + torch.nn.utils.get_total_norm(g for g in gradients if not g.is_sparse)
+        self._spoilt = self._spoilt.masked_fill((self._spoilt < 0) & ~loss.isfinite(), number)
         if self.settings.clip_norm:
             self._scaler.unscale_(optimizer)
-            owned = [each for group in optimizer.param_groups for each in group["params"]]
             torch.nn.utils.clip_grad_norm_(owned, self.settings.clip_norm)
-        self._scaler.step(optimizer)
-        self._scaler.update()
+        # A fused optimizer skips a step by itself, so that no step waits for the device.
+        if fused := optimizer.defaults.get("fused") and self.parts.device.type != "mps":
+            optimizer.found_inf = (self._spoilt >= 0).float()
+        if fused or self._scaler.is_enabled() or self._spoilt < 0:
+            self._scaler.step(optimizer)
+            self._scaler.update()
         for each in self._optimizers.values():
             each.zero_grad()

@@ -1,9 +1,11 @@
 """The built-in plugins. These hooks give name tables only, and import nothing heavy."""
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+import frame
 from frame import hookimpl
 from frame_plugins import (
     augmentations,
@@ -28,6 +30,7 @@ from frame_plugins import (
 )
 
 FRAME_API = 1
+STUDIES = "studies/"
 
 Table = Mapping[str, str | Callable[..., object]]
 
@@ -64,19 +67,34 @@ frame_locators = _hook(locators.LOCATORS)
 frame_describers = _hook(describers.DESCRIBERS)
 frame_clues = _hook(clues.CLUES)
 frame_protocols = _hook(protocols.PROTOCOLS)
-frame_heads = _hook(heads.HEADS | {"neck": "frame_plugins.heads.neck:NeckHead"})
+frame_heads = _hook(heads.HEADS)
 frame_observers = _hook(observers.OBSERVERS)
 frame_commands = _hook(commands.COMMANDS)
+frame_sources = _hook({"hf-hub": "frame_wildlife.sharing:fetch"})
 frame_pages = _hook({"review": "frame_wildlife.review:ReviewPage"})
 frame_forms = _hook({"clues": "frame_wildlife.search:Identification"})
 
 
 @hookimpl
 def frame_recipes() -> Mapping[str, Path]:
+    return {name: file for name, file in _shipped().items() if not name.startswith(STUDIES)}
+
+
+@hookimpl
+def frame_studies() -> Mapping[str, Path]:
+    return {file.stem: file for name, file in _shipped().items() if name.startswith(STUDIES)}
+
+
+@hookimpl
+def frame_not_finite(replay: "frame.Replay") -> str:
+    from frame_wildlife.watching import trace_not_finite
+
+    return trace_not_finite(replay)
+
+
+@cache
+def _shipped() -> dict[str, Path]:
     engine = Path(str(files("frame")))
     # A wheel holds the recipes inside `frame`; a checkout has them beside it.
     root = engine / "recipes" if (engine / "recipes").is_dir() else engine.parent / "recipes"
-    names = {
-        file.relative_to(root).with_suffix("").as_posix(): file for file in root.rglob("*.yaml")
-    }
-    return {name: file for name, file in names.items() if not name.startswith("studies/")}
+    return {f.relative_to(root).with_suffix("").as_posix(): f for f in root.rglob("*.yaml")}

@@ -21,9 +21,8 @@ def test_a_dead_process_ends_the_job(toy, monkeypatch):
         toy(nproc=2)
 
 
-@pytest.mark.parametrize("recipe", ["adafreq", "dvit_daf_b"])
-def test_both_methods_train_in_two_processes(recipe, tmp_path):
-    run = frame.run(recipe, ["train.eval_batch=7"], profile="smoke", out=tmp_path, nproc=2)
+def test_a_model_that_draws_at_random_trains_and_reports_in_two_processes(tmp_path):
+    run = frame.run("dvit_daf_b", ["train.eval_batch=7"], profile="smoke", out=tmp_path, nproc=2)
     assert run.metrics == run.evaluate()
     assert (tmp_path / "report.html").exists()
 

@@ -66,7 +66,7 @@ def test_loader_workers_change_nothing_and_no_augmentation_repeats(toy):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_is_named(toy, tmp_path):
-    with pytest.raises(frame.FrameError, match=r"not finite \(losses\.class.*train\.optimizer\.lr"):
+    with pytest.raises(frame.FrameError, match=r"not finite.*diverged: lower train\.optimizer\.lr"):
         toy("train.optimizer.lr=1e38", "train.schedule=null", out=tmp_path / "run")
     assert not (tmp_path / "run" / "metrics.json").exists()
 

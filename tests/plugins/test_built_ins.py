@@ -17,11 +17,12 @@ from frame.testing.subject import components
 from plugins import smallest_layouts as layouts
 
 REGISTRY = frame.Registry()
+NO_COMPONENTS = ("recipe", "study", "source", "form", "command")
 BUILT_INS = [
     pytest.param(entry, id=f"{kind}-{entry.name}")
     for kind in REGISTRY.kinds
     for entry in REGISTRY.entries(kind)
-    if entry.plugin.name == "frame-wildlife" and kind not in ("recipe", "form", "command")
+    if entry.plugin.name == "frame-wildlife" and kind not in NO_COMPONENTS
 ]
 
 # The keyword arguments of `assert_conforms`.
@@ -102,6 +103,10 @@ def arguments_for(entry, folder):
         layouts.geolifeclef_surveys(folder)
         sets = {"data.path": str(folder), "sized_for.species": "several"}
         return {"recipe": "baselines/context_only", "overrides": sets, "profile": "smoke"}
+    if key == ("observer", "mlflow"):
+        return {"options": {"uri": f"sqlite:///{folder / 'mlflow.db'}"}}
+    if key == ("observer", "wandb"):
+        return {"options": {"mode": "offline"}}
     if key in EXAMPLES:
         return EXAMPLES[key]
     if entry.kind == "dataset" and hasattr(layouts, entry.name):

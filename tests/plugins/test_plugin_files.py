@@ -116,3 +116,12 @@ def test_a_faulty_file_is_refused_with_its_reason(cli, files, message):
             Path(name).write_text(source)
     result = cli("list", *(f"--plugin={name}" for name in files))
     assert result.code == 2 and message in result.err
+
+
+@pytest.mark.parametrize("beside", ["", "def frame_losses():\n    return {}"])
+def test_a_hook_inside_a_class_is_named(beside, cli, tmp_path):
+    inside = "class Plugin:\n    @frame.hookimpl\n    def frame_selectors(self):\n        return {}"
+    (tmp_path / "plugin.py").write_text(f"import frame\n{inside}\n{beside}")
+    result = cli("show", "adafreq", "--plugin", tmp_path / "plugin.py", "model.selector=first")
+    assert result.code == 2
+    assert "no hook frame_selectors at module level; move it out of Plugin" in result.err

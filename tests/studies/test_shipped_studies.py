@@ -6,9 +6,10 @@ import pytest
 import frame
 from frame_plugins.datasets.simulated.animals import write_animals
 from frame_wildlife.studies import sweep
-from frame_wildlife.studies.study import read_study, shipped_studies
+from frame_wildlife.studies.study import read_study
 from frame_wildlife.studies.trials import plan
 
+SHIPPED = [e.name for e in frame.Registry().entries("study") if e.plugin.name == "frame-wildlife"]
 # The rows of each table in its paper.
 ROWS = {
     "adafreq_table1": 5,
@@ -31,7 +32,7 @@ def trials_of(name, profile, folder=None):
 
 
 @pytest.mark.parametrize("profile", [None, "smoke", "paper"])
-@pytest.mark.parametrize("name", sorted({*shipped_studies(), *ROWS}))
+@pytest.mark.parametrize("name", sorted({*SHIPPED, *ROWS}))
 def test_every_study_is_valid_and_no_two_rows_are_the_same_experiment(name, profile, tmp_path):
     trials = trials_of(name, profile, tmp_path)
     recipes = {json.dumps(trial.resolved | {"name": ""}, sort_keys=True) for trial in trials}
