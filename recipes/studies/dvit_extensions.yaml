@@ -8,3 +8,4 @@ variants:
   DAF before attention: {recipe: extensions/dvit_daf_before}
   DAF beside attention: {recipe: extensions/dvit_daf_beside}
   masked autoencoder first: {recipe: extensions/dvit_mae}
+  high-frequency view: {recipe: extensions/dvit_frequency}

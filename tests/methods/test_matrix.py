@@ -1,32 +1,89 @@
-"""Every selector and fusion trains in the papers' methods, by changing one key."""
+"""Selectors, fusions, views and heads combine, on photos and on species."""
+
+from functools import cache
 
 import pytest
 import torch
 
 import frame
 
-SELECTORS = ["attention_topk", "attention_share", "learnable", "scorer", "random", "block", "grid"]
-SELECTORS += ["central"]
-FUSIONS = ["concat", "add", "multiply", "dynamic_mlp", "daf_a", "daf_b"]
+REGISTRY = frame.Registry()
+SELECTORS, FUSIONS = (
+    [each.name for each in REGISTRY.entries(kind) if each.plugin.name == "frame-wildlife"]
+    for kind in ("selector", "fusion")
+)
 CHANGES = [
-    *((r, f"model.selector.use={s}") for r in ("adafreq", "dvit_daf_b") for s in SELECTORS),
-    *(("dvit_daf_b", f"model.{at}_fusion.use={f}") for at in ("block", "late") for f in FUSIONS),
     *(("dvit_daf_b", f"model.late_fusion={{use: dynamic_mlp, variant: {v}}}") for v in "AB"),
     ("dvit_daf_b", "model.share_fusion=true"),
+    ("adafreq", "model.select_in=every_pass"),
+    ("adafreq", "model.head=geonet"),
+    ("extensions/dvit_frequency", "model.select_in=last_pass"),
+    ("extensions/dvit_frequency", "model.head=neck"),
 ]
+SMALL = {
+    "observers": None,
+    "data.size": 32,
+    "model.backbone.blocks": 2,
+    "model.context": {"width": 8, "blocks": 0},
+    "train": {"epochs": 1, "precision": "fp32", "sampler": {"batches": 2}},
+    "train.optimizer.weight_decay": 0,  # A weight then moves only if a gradient reaches it.
+}
+PHOTOS = {"data": {"individuals": 6, "photos": 2, "context": True}}
+CROSSED = {
+    "photos": ("baselines/vit", PHOTOS),
+    "photos with a view": ("adafreq", PHOTOS),
+    "species": ("dvit_daf_b", {}),
+    "species with a view": ("extensions/dvit_frequency", {}),
+}
 
 
 def train(recipe, out, *overrides, profile="smoke"):
     return frame.run(recipe, ["observers=null", *overrides], profile=profile, out=out)
 
 
+def assert_every_weight_learns(recipe, overrides, out):
+    first = {}
+
+    def remember(objective):
+        first.update({k: v.clone() for k, v in objective.model.named_parameters()})
+        return frame.Step(objective)
+
+    plugins = {"steps": {"remember": remember}}
+    run = frame.run(recipe, [*overrides, "train.step=remember"], out=out, plugins=plugins)
+    trained = {k: v for k, v in run.model.named_parameters() if v.requires_grad}
+    assert [name for name, weight in trained.items() if torch.equal(weight, first[name])] == []
+    assert all(0 <= score <= 1 for score in run.metrics["test"].values())
+    return run
+
+
+@cache
+def small(case):
+    recipe, more = CROSSED[case]
+    return frame.resolve(recipe, SMALL | more, profile="smoke", sized=True)
+
+
+@pytest.mark.parametrize("fusion", FUSIONS)
+@pytest.mark.parametrize("selector", SELECTORS)
+@pytest.mark.parametrize("case", CROSSED)
+def test_every_selector_trains_and_scores_with_every_fusion(case, selector, fusion, tmp_path):
+    narrow = {"dynamic_mlp": {"inner": 8, "hidden": 4}, "daf_a": {"rank": 4}, "daf_b": {"rank": 4}}
+    fusions = dict.fromkeys(
+        ("block_fusion", "late_fusion"), {"use": fusion} | narrow.get(fusion, {})
+    )
+    recipe = small(case)
+    recipe = recipe | {"model": recipe["model"] | fusions | {"selector": selector}}
+    run = assert_every_weight_learns(recipe, [], tmp_path)
+    built = {getattr(module, "frame_name", "") for module in run.model.modules()}
+    assert {f"selector '{selector}'", f"fusion '{fusion}'"} <= built
+
+
 @pytest.mark.parametrize(("recipe", "change"), CHANGES)
 def test_one_key_swaps_a_component_and_every_weight_then_learns(recipe, change, tmp_path):
-    # With no decay, a weight moves only if a gradient reaches it.
-    settings = (change, "train.optimizer.weight_decay=0")
-    run = train(recipe, tmp_path, *settings, "train.epochs=1")
-    pairs = zip(run.untrained().named_parameters(), run.model.parameters(), strict=True)
-    assert [name for (name, old), new in pairs if old.requires_grad and torch.equal(old, new)] == []
+    photos = PHOTOS if recipe == "adafreq" else {}
+    resolved = frame.resolve(
+        recipe, SMALL | photos | {"train.optimizer.groups": None}, profile="smoke", sized=True
+    )
+    assert_every_weight_learns(resolved, [change], tmp_path)
 
 
 @pytest.mark.parametrize("recipe", ["adafreq", "dvit_daf_b"])

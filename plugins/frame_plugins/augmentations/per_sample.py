@@ -25,7 +25,8 @@ class Albumentations:
     """Albumentations' `transforms`, by name and in order, on each sample.
 
     All `keys` (by default `rgb` and `nir`) get the same geometry. Changes of colour are drawn for
-    each key apart, and see a single band as grey.
+    each key apart, and see a single band as grey. With `into`, the one key stays as it is, and the
+    result is a second view under that name.
     """
 
     per_sample = True
@@ -35,8 +36,12 @@ class Albumentations:
         *,
         transforms: Annotated[Transforms, AfterValidator(_valid)],
         keys: list[str] | None = None,
+        into: str | None = None,
     ) -> None:
-        self.transforms, self.keys = build(A, A.BasicTransform, transforms), keys
+        if into and len(keys or ()) > 1:
+            raise FrameError("`into` takes the view of one image, so list only one under `keys`")
+        self.transforms, self.into = build(A, A.BasicTransform, transforms), into
+        self.keys = keys or (["rgb"] if into else None)
 
     def __call__(self, sample: Batch) -> Batch:
         images = {
@@ -54,7 +59,7 @@ class Albumentations:
                     transform.set_random_seed(seed)
                     images[key] = _reshape(transform, image)
         return sample | {
-            key: torch.from_numpy(np.atleast_3d(image).transpose(2, 0, 1).copy())
+            self.into or key: torch.from_numpy(np.atleast_3d(image).transpose(2, 0, 1).copy())
             for key, image in images.items()
         }
 

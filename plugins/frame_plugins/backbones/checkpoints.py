@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import timm
@@ -11,6 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from frame import FrameError
+from frame_plugins.backbones.prefixes import unprefixed
 
 # Repository: timm's architecture with the same input statistics, and the LayerNorm epsilon.
 PUBLISHED: dict[str, tuple[str, float | None]] = {
@@ -57,7 +59,11 @@ def create(
         # timm stops checking the keys once it has a classifier to drop, so drop that here.
         heads = timm.get_pretrained_cfg_value(architecture, "classifier") or ()
         prefixes = tuple(f"{head}." for head in ([heads] if isinstance(heads, str) else heads))
-        state = from_transformers(state or read_weights(source))
+        state = state or read_weights(source)
+        if isinstance(source, Path):
+            state = unprefixed(state, ["embeddings.cls_token"], source)
+            state = unprefixed(state, _keys(architecture, settings), source)
+        state = from_transformers(state)
         state = {key: tensor for key, tensor in state.items() if not key.startswith(prefixes)}
         overlay = {"state_dict": state, "num_classes": 0, "custom_load": False}
     try:
@@ -65,8 +71,14 @@ def create(
     except Exception as error:
         if overlay is None:
             raise unavailable(str(source), error) from error
-        reason = " ".join(str(error).split())[:400]
+        # Each of torch's lines is cut, since the missing keys come first and may be hundreds.
+        reason = " ".join(shorten(line, 200) for line in str(error).splitlines()[:4])
         raise FrameError(f"the weights of {source} do not fit {architecture}: {reason}") from error
+
+
+def _keys(architecture: str, settings: dict[str, Any]) -> list[str]:
+    with torch.device("meta"):
+        return list(timm.create_model(architecture, **settings).state_dict())
 
 
 def from_transformers(state: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,5 +1,6 @@
 """CLIP's two encoders, from open_clip, opened up so that both can take learnt tokens."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,8 +11,9 @@ from pydantic import AfterValidator
 from torch import Tensor, nn
 
 from frame import FrameError, note, suggest
-from frame_plugins.backbones.checkpoints import provenance, unavailable
+from frame_plugins.backbones.checkpoints import provenance, read_weights, unavailable
 from frame_plugins.backbones.normalise import Normalise
+from frame_plugins.backbones.prefixes import prefixes_of
 
 _TINY = {
     "embed_dim": 16,
@@ -141,4 +143,7 @@ def _load(model: nn.Module, name: str, file: Path, users: bool) -> None:
         open_clip.load_checkpoint(model, str(file), strict=True)
     except Exception as error:
         reason = " ".join(str(error).split())[:400]
+        with suppress(Exception):  # It may be no file of weights at all.
+            prefix, *_ = prefixes_of(read_weights(file), model.state_dict())
+            reason = f"its keys begin with '{prefix}'; save them without that"
         raise FrameError(f"cannot load {file} into CLIP {name}: {reason}") from error

@@ -3,11 +3,11 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import timm
 from huggingface_hub import hf_hub_download
-from pydantic import PositiveInt
+from pydantic import PositiveInt, model_validator
 from torch import Tensor
 
 from frame import FrameError, Options
@@ -26,6 +26,14 @@ class Repository(Options):
     std: list[float]
     size: PositiveInt
     licence: str | None = None
+
+    @model_validator(mode="after")
+    def _only_a_structure(self) -> Self:
+        """A run from a stranger holds these, so they must not make timm read a file."""
+        loads = [key for key in self.arguments if key.startswith(("pretrained", "checkpoint_path"))]
+        if loads or not timm.is_model(self.architecture) or ":" in self.architecture:
+            raise ValueError(f"'{(loads or [self.architecture])[0]}' is no part of an architecture")
+        return self
 
     def read(self) -> dict[str, Tensor]:
         if self.source.startswith(FOLDER):

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from frame import FrameError, Inline, Options, note, suggest
 from frame_plugins.backbones.checkpoints import PUBLISHED, create, provenance
+from frame_plugins.backbones.lora import Lora, adapt
 from frame_plugins.backbones.normalise import Normalise
 from frame_plugins.backbones.repositories import FOLDER, HUB, Repository, describe, source_of
 from frame_wildlife.nn import ViT
@@ -30,6 +31,7 @@ class TimmOptions(Options):
     stride: PositiveInt | None = None
     attention: Literal["last", "rollout"] = "last"
     norm_eps: PositiveFloat | None = None
+    lora: Lora | None = None
     repository: Repository | None = None
 
     @field_validator("name")
@@ -87,11 +89,16 @@ def timm_backbone(
     The `name` may also be `hf-hub:ID`, or a folder that timm has saved. Its own normalisation then
     applies, and its own size unless you set `data.size`; `repository` is filled in from it.
 
-    `file` takes the weights from a local .safetensors file, in timm's or transformers' format.
+    `file` takes the weights from a local .safetensors file, in timm's or transformers' format, and
+    with or without a prefix such as `model.` on each key.
     `checkpointing` saves memory by computing activations again. For a plain vision transformer,
     `blocks` keeps only the first so many, `frozen` leaves the embedding and the first so many
     untrained, a `stride` under the patch size overlaps the patches, and `attention` is what a
     selector sees: the last block's, or its rollout over all blocks.
+
+    `lora` freezes the backbone, and trains an update of that `rank` to each linear layer past the
+    `frozen` blocks, or to those whose names end in one of `targets`. The update is scaled by
+    `alpha` / `rank`, which is 1 by default. It needs the extra `lora`.
     """
     name, file, repository = options.name, options.file, options.repository
     architecture, published_eps = PUBLISHED.get(name, (name, None))
@@ -152,6 +159,8 @@ def timm_backbone(
             except (AssertionError, AttributeError) as error:  # How timm says that it has none.
                 raise FrameError(f"{name} has no `checkpointing`; set it to false") from error
         built = Pooled(model, normalise)
+    if options.lora:
+        adapt(model, options.lora, restoring)
     if file or published:
         licence = repository.licence if repository else model.pretrained_cfg.get("license")
         built.provenance = provenance(name, file, licence)

@@ -14,6 +14,7 @@ LOSSES = {
     "centre": "frame_plugins.losses.centre:Centre",
     "each_part": "frame_plugins.losses.each_part:EachPart",
     "patch_contrast": "frame_plugins.losses.contrast:PatchContrast",
+    "instance_contrast": "frame_plugins.losses.instance_contrast:InstanceContrast",
     "two_way_contrast": "frame_plugins.losses.contrast:TwoWayContrast",
     "domain_scatter": "frame_wildlife.nn:DomainScatter",
     "domain_shuffle": "frame_wildlife.nn:DomainShuffle",

@@ -8,7 +8,8 @@ import torch
 from pydantic import Field, NonNegativeFloat
 from torch import nn
 
-from frame import FrameError, Options
+from frame import Fraction, FrameError, Options
+from frame_plugins.optimizers.layers import depths
 
 Parameters = Mapping[str, nn.Parameter]
 Momentum = Annotated[float, Field(ge=0, lt=1)]
@@ -34,13 +35,16 @@ def sgd(
     weight_decay: NonNegativeFloat = 0.0,
     groups: Groups = None,
     only: str = "*",
+    layer_decay: Fraction | None = None,
 ) -> torch.optim.Optimizer:
     """SGD with momentum, on the parameters that match `only`.
 
     Each takes the `lr` and `weight_decay` of the first of `groups` that it matches; a rate of 0
     leaves it out. Vectors, such as biases and a mask's scores, decay only if a group says so.
+    With `layer_decay`, a backbone's last block has its rate times that factor, the block before it
+    times its square, and so on down to the embedding (Clark et al. 2020).
     """
-    grouped = _grouped(parameters, lr, weight_decay, groups, only, resuming)
+    grouped = _grouped(parameters, lr, weight_decay, groups, only, layer_decay, resuming)
     optimizer = torch.optim.SGD(grouped, momentum=momentum, fused=True)
     # Fused SGD allocates its momentum without filling it. If the first step is skipped, as is
     # routine in fp16, whatever that memory held would become the momentum.
@@ -58,9 +62,10 @@ def adam(
     weight_decay: NonNegativeFloat = 0.0,
     groups: Groups = None,
     only: str = "*",
+    layer_decay: Fraction | None = None,
 ) -> torch.optim.Optimizer:
-    """Adam, with decay added to the gradient. `groups` and `only` are as for `sgd`."""
-    grouped = _grouped(parameters, lr, weight_decay, groups, only, resuming)
+    """Adam, with decay added to the gradient. The other options are as for `sgd`."""
+    grouped = _grouped(parameters, lr, weight_decay, groups, only, layer_decay, resuming)
     return torch.optim.Adam(grouped, fused=True)
 
 
@@ -72,14 +77,21 @@ def adamw(
     weight_decay: NonNegativeFloat = 0.05,
     groups: Groups = None,
     only: str = "*",
+    layer_decay: Fraction | None = None,
 ) -> torch.optim.Optimizer:
-    """Adam with decoupled decay. `groups` and `only` are as for `sgd`."""
-    grouped = _grouped(parameters, lr, weight_decay, groups, only, resuming)
+    """Adam with decoupled decay. The other options are as for `sgd`."""
+    grouped = _grouped(parameters, lr, weight_decay, groups, only, layer_decay, resuming)
     return torch.optim.AdamW(grouped, fused=True)
 
 
 def _grouped(
-    parameters: Parameters, lr: float, decay: float, groups: Groups, only: str, resuming: bool
+    parameters: Parameters,
+    lr: float,
+    decay: float,
+    groups: Groups,
+    only: str,
+    layer_decay: float | None,
+    resuming: bool,
 ) -> list[dict[str, Any]]:
     groups = groups or {}
     patterns = {name: group.match or f"*{name}*" for name, group in groups.items()}
@@ -93,12 +105,19 @@ def _grouped(
     own = [name for name in parameters if fnmatchcase(name, only)]
     if not resuming:
         _require_members(patterns, own, only)
+    depth = depths(parameters) if layer_decay else {}
+    if layer_decay and not any(depth.get(name) for name in own):
+        raise FrameError(
+            "the optimizer's `layer_decay` would change nothing, since it trains no backbone that"
+            " has numbered blocks; delete it"
+        )
     by_pattern = {patterns[name]: group for name, group in groups.items()}
     members: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name in own:
         parameter = parameters[name]
         group = next((g for each, g in by_pattern.items() if fnmatchcase(name, each)), Group())
         rate = lr if group.lr is None else group.lr
+        rate *= (layer_decay or 1) ** depth.get(name, 0)
         usual = decay * (parameter.ndim > 1)
         own_decay = usual if group.weight_decay is None else group.weight_decay
         if parameter.requires_grad and rate > 0:

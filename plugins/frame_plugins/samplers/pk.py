@@ -33,7 +33,7 @@ class PK:
         if counts.max() == 1:
             note("Each training identity has one photo, so its matches are augmented copies.")
         self.identities, self.per_identity = min(identities, len(counts)), per_identity
-        self.count = batches or max(1, len(targets) // (self.identities * per_identity))
+        self.count = batches or max(1, len(labelled) // (self.identities * per_identity))
 
     def __len__(self) -> int:
         return self.count

@@ -28,7 +28,14 @@ AT_HOME = (
     " climate or region. The climate is judged on the whole batch, so give many places at once,"
     " from all over the area and of one climate."
 )
+PHOTO_CONTEXT = (
+    "float32 [batch, columns]: for each entry of `photo_context` in order, its numbers and then 1,"
+    " or all zeros where it is not known. `place` is latitude and longitude, less `origin` and over"
+    " `spread`. `date` is the sine and cosine of the share of the year, in turns. `side` is 1 at"
+    " the side's position in the list."
+)
 FACTS = (
+    "photo_context",
     "band_scaling",
     "pixel_metres",
     "context_columns",
@@ -39,9 +46,9 @@ FACTS = (
 
 
 def describe(run: frame.Run, inputs: list[str], outputs: list[str]) -> dict[str, Any]:
-    data, species = run.recipe["data"], "context_columns" in run.facts
+    data = run.recipe["data"]
     preprocessing = {
-        "inputs": {key: _input(key, run.shapes[key], species) for key in inputs},
+        "inputs": {key: _input(key, run.shapes[key], run.facts) for key in inputs},
         **{key: data[key] for key in ("size", "patch") if key in data},
         **{key: run.facts[key] for key in FACTS if key in run.facts},
     }
@@ -63,11 +70,14 @@ def describe(run: frame.Run, inputs: list[str], outputs: list[str]) -> dict[str,
     }
 
 
-def _input(key: str, shape: list[int], species: bool) -> dict[str, Any]:
+def _input(key: str, shape: list[int], facts: dict[str, Any]) -> dict[str, Any]:
+    species = "context_columns" in facts
     if len(shape) == 3:
         steps = f"{IMAGE}. {PATCH if species else PHOTO}"
     elif key == "context" and species:
         steps = CONTEXT
+    elif key == "context" and "photo_context" in facts:
+        steps = PHOTO_CONTEXT
     elif key in ("camera", "domain"):
         steps = f"int64 [batch]: the position in `{key}_names`, or 0 if it is not there."
     else:

@@ -18,7 +18,8 @@ class Neck(nn.Module):
         super().__init__()
         self.norm = nn.BatchNorm1d(width)
         self.norm.bias.requires_grad_(False)
-        self.classifier = nn.Linear(width, classes, bias=False)
+        # Photos that have no names give no class.
+        self.classifier = nn.Linear(width, max(1, classes), bias=False)
         nn.init.normal_(self.classifier.weight, std=0.001)
 
     def forward(self, feature: Tensor) -> tuple[Tensor, Tensor]:

@@ -83,7 +83,7 @@ class Details:
             for row, cell in enumerate(typed)
         ]
         dates = pd.to_datetime(pd.Series(days, dtype=str), format="%Y-%m-%d", errors="coerce")
-        return (dates.dt.dayofyear - 1) / 365.25
+        return (dates.dt.day_of_year - 1) / 365.25
 
     @cached_property
     def side(self) -> pd.Series:
