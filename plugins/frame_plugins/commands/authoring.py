@@ -15,7 +15,7 @@ def new_plugin(
         ),
     ] = None,
 ) -> None:
-    """Write a plugin package, with a working component, a recipe and tests for each kind."""
+    """Write a plugin package, with a component, a recipe, a study and tests for each."""
     from frame_wildlife.authoring import write_plugin
 
     kinds = list(dict.fromkeys(kinds or ["selector"]))
@@ -24,6 +24,7 @@ def new_plugin(
     print("\n".join(written), "Next:")
     print(f"  cd {folder}\n  pip install -e '.[test]'\n  pytest")
     print(f"  frame run {name} --profile smoke")
+    print(f"  frame sweep {name} --profile smoke --out runs/{name}-study")
 
 
 COMMANDS = {"new-plugin": new_plugin}

@@ -16,7 +16,7 @@ KINDS = sorted(file.name.partition(".")[0] for file in TEMPLATES.glob("*.yaml.ji
 def write_plugin(folder: str | Path, kind: str | Sequence[str]) -> tuple[str, Path]:
     """Write a package with a component of each kind, and give their name and the first's file.
 
-    The first kind's recipe has that name too, and each other's is NAME_KIND.
+    The first kind's recipe and study have that name too, and each other's are NAME_KIND.
     """
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
@@ -67,7 +67,9 @@ def write_plugin(folder: str | Path, kind: str | Sequence[str]) -> tuple[str, Pa
     write("test.py", folder / "tests" / f"test_{module}.py")
     for part in parts:
         write(f"{part['kind']}.py", package / f"{part['kind']}.py", **part)
-        write(f"{part['kind']}.yaml", package / f"{part['recipe']}.yaml", **part)
+        write(f"{part['kind']}.yaml", recipe := package / f"{part['recipe']}.yaml", **part)
+        parent = frame.read_yaml(recipe)["extends"]
+        write("study", package / "studies" / recipe.name, parent=parent, **part)
     if "dataset" in kinds:
         _write_sample(package / "sample", f"{name}.json")
     return name, package / f"{kinds[0]}.py"
@@ -86,7 +88,8 @@ def _require_usable(
     if (spec and spec.origin) or any(metadata.distributions(name=distribution)):
         raise frame.FrameError(f"a package called {module} is installed; choose another name")
     taken = [entry for kind in recipes for entry in registry.entries(kind) if entry.name == name]
-    taken += [entry for entry in registry.entries("recipe") if entry.name in recipes.values()]
+    files = [*registry.entries("recipe"), *registry.entries("study")]
+    taken += [entry for entry in files if entry.name in recipes.values()]
     for entry in taken:
         raise frame.FrameError(
             f"{entry.plugin.name} already offers the {entry.kind} '{entry.name}'; choose another"

@@ -50,11 +50,11 @@ def draw_attention(
     frame.check_output(out, _is_ours, inputs=inputs, overwrite=overwrite)
     named = [Names(run.open(data, purpose="evaluate")) for run in loaded]
     photos = _chosen(named, count)
+    given = [run.folder if isinstance(run, frame.Run) else Path(run) for run in runs]
+    titles = run_names([run.folder for run in loaded], given)
     looks = {
         title: dict(_looks(run, names, photos))
-        for title, run, names in zip(
-            run_names([run.folder for run in loaded]), loaded, named, strict=True
-        )
+        for title, run, names in zip(titles, loaded, named, strict=True)
     }
     redactor = Redactor.of_run(loaded[0], named[0].dataset)
     titled = dict(zip(_titles(loaded, redactor), looks.values(), strict=True))

@@ -37,11 +37,12 @@ def compare(*runs: frame.Run | str | Path, plugins: frame.Plugins = ()) -> Compa
     """
     if len(runs) < 2:
         raise frame.FrameError("give two runs or more to compare")
-    folders = [Path(run) if isinstance(run, str | Path) else run.folder for run in runs]
+    given = [Path(run) if isinstance(run, str | Path) else run.folder for run in runs]
+    folders = list(map(frame.Registry(plugins).fetched, given))
     remarks: list[str] = []
     sides = [
         _Side(name, run, folder, plugins, remarks)
-        for name, run, folder in zip(run_names(folders), runs, folders, strict=True)
+        for name, run, folder in zip(run_names(folders, given), runs, folders, strict=True)
     ]
     first, *others = sides
     keys = dict.fromkeys(key for side in sides for key in side.settings)
@@ -77,7 +78,8 @@ class _Side:
         try:
             self.metrics = json.loads((folder / "metrics.json").read_bytes())
             self.fingerprint = json.loads((folder / "model.json").read_bytes())["data"]
-            self.split = _read(folder / "split.csv")
+            published = not (folder / "split.csv").exists() and not (folder / "notes.txt").exists()
+            self.split = pd.DataFrame() if published else _read(folder / "split.csv")
             self.scores = {
                 (split, metric): float(value)
                 for split, each in self.metrics.items()
@@ -93,6 +95,8 @@ class _Side:
         try:
             if (self.folder / "scores.csv").is_file():
                 return _read(self.folder / "scores.csv")
+            if self.split.empty:
+                raise frame.FrameError("a published model does not list its samples")
             loaded = isinstance(self.run, str | Path)
             run = frame.load(self.run, plugins=self.plugins) if loaded else self.run
             dataset = run.open(None, purpose="evaluate")
@@ -132,6 +136,8 @@ def _differences(first: _Side, side: _Side, remarks: list[str]) -> Iterator[tupl
             f"{both} had different splits: the samples of {', '.join(map(repr, unlike))} differ."
             " A difference may come from the data, and not from the method."
         )
+    elif first.fingerprint != side.fingerprint and (first.split.empty or side.split.empty):
+        remarks.append(f"{both} had different data or splits, and so may differ for that reason.")
     elif first.fingerprint != side.fingerprint:
         remarks.append(f"{both} list the same samples, but their data differs in other ways.")
     for split in (split for split in first.metrics if split in side.metrics):
@@ -173,9 +179,9 @@ def _read(file: Path) -> pd.DataFrame:
     return pd.read_csv(file, dtype=str, keep_default_na=False).map(frame.unguard)
 
 
-def run_names(folders: list[Path]) -> list[str]:
-    """Runs go by the parts of their paths that differ."""
-    paths = [folder.resolve() for folder in folders]
-    common = os.path.commonpath([path.parent for path in paths])
-    names = [path.relative_to(common).as_posix() for path in paths]
+def run_names(folders: list[Path], given: list[Path]) -> list[str]:
+    """Runs go by the parts of their paths that differ, or by the id that they were fetched by."""
+    paths = {own: own.resolve() for own, asked in zip(folders, given, strict=True) if own == asked}
+    common = os.path.commonpath([path.parent for path in paths.values()] or ["."])
+    names = [(paths[g].relative_to(common) if g in paths else g).as_posix() for g in given]
     return [f"{n} ({at + 1})" if n in names[:at] else n for at, n in enumerate(names)]

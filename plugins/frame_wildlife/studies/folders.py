@@ -9,6 +9,7 @@ import traceback
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -33,7 +34,7 @@ class StudyFolder:
     def dataset(self, trial: Trial) -> frame.Dataset:
         key = data_key(trial)
         if key not in self._datasets:
-            offered = {"purpose": "train", "seed": trial.seed, "fitted": None, "seen": None}
+            offered = {"purpose": "train", "seed": trial.split_seed, "fitted": None, "seen": None}
             try:
                 dataset = frame.Registry(self.plugins).build(
                     "dataset", trial.resolved["data"], **offered
@@ -65,7 +66,7 @@ class StudyFolder:
     def train(self, trial: Trial, nproc: int) -> None:
         """Train, or go on training. A signal is a SystemExit, and so is no failure."""
         # Trials whose names collide share this lock, and so cannot take the same free folder.
-        with self.lock(_digest(self._first_choice(trial).relative_to(self.out).as_posix())):
+        with self.lock(digest(self._first_choice(trial).relative_to(self.out).as_posix())):
             try:
                 frame.run(
                     trial.variant.recipe,
@@ -116,11 +117,11 @@ class StudyFolder:
             lock.release()
 
     def _failure(self, trial: Trial) -> Path:
-        return self.out / ".sweep" / f"{_digest(json.dumps([str(trial), trial.resolved]))}.failed"
+        return self.out / ".sweep" / f"{digest(json.dumps([str(trial), trial.resolved]))}.failed"
 
     def _first_choice(self, trial: Trial, label: str = "") -> Path:
         names = (trial.data_name, label or trial.label, trial.fold and f"fold {trial.fold}")
-        return self.out.joinpath("runs", *map(_slug, filter(None, names)), f"seed-{trial.seed}")
+        return self.out.joinpath("runs", *map(slug, filter(None, names)), f"seed-{trial.seed}")
 
     def _holder(self, trial: Trial, finished: bool = False) -> Path | None:
         """The folder with this recipe's run, on this data and with these plugins."""
@@ -142,8 +143,28 @@ class StudyFolder:
         return next(each for each in folders if not (each.is_file() or any(each.glob("[!.]*"))))
 
 
+@dataclass(frozen=True)
+class Training:
+    """A trial as a job for another process."""
+
+    out: Path
+    plugins: frame.Plugins
+    trial: Trial
+    nproc: int
+
+    def __str__(self) -> str:
+        return str(self.trial)
+
+    def __call__(self) -> None:
+        frame.note(f"Training {self}")
+        StudyFolder(self.out, self.plugins).train(self.trial, self.nproc)
+
+    def died(self, reason: str) -> None:
+        StudyFolder(self.out, self.plugins).fail(self.trial, reason)
+
+
 def data_key(trial: Trial) -> str:
-    return json.dumps([trial.resolved["data"], trial.seed])
+    return json.dumps([trial.resolved["data"], trial.split_seed])
 
 
 def _is_finished(folder: Path, trial: Trial) -> bool:
@@ -175,12 +196,12 @@ def _read(trial: Trial, folder: Path, out: Path) -> Outcome:
     )
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:20]
 
 
-def _slug(name: str) -> str:
+def slug(name: str) -> str:
     """Safe on any file system. Names that collide still get their own runs, by their recipes."""
     words = re.findall(r"\w+(?:\.\d+)?", unicodedata.normalize("NFKC", name).lower())
-    slug = "-".join(words).encode()[:120].decode(errors="ignore").rstrip(".") or "variant"
-    return f"{slug}-" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)", slug) else slug
+    text = "-".join(words).encode()[:120].decode(errors="ignore").rstrip(".") or "variant"
+    return f"{text}-" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)", text) else text

@@ -2,21 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from frame_wildlife.reports.charts import legend_below, short, styled, svg
+from frame_wildlife.studies.exhibits import Plot
 from frame_wildlife.studies.study import FOLD
 from frame_wildlife.studies.summary import Results, Row
 
 PANELS = 3
-
-
-class Plot(NamedTuple):
-    caption: str
-    sources: dict[str, str]
-    """A data URI for each metric."""
 
 
 def plots(results: Results) -> Iterator[Plot]:
@@ -33,6 +27,7 @@ def plots(results: Results) -> Iterator[Plot]:
                 f" {results.unit}s, and bars one standard deviation about their mean.",
                 sources,
             )
+    yield from results.appendix.plots
 
 
 def swept(rows: list[Row], key: str, metric: str) -> Figure:

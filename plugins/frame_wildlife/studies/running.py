@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 import frame
-from frame_wildlife.studies.folders import StudyFolder, data_key
-from frame_wildlife.studies.study import read_study
+from frame_wildlife.studies.exhibits import Appendix
+from frame_wildlife.studies.folders import StudyFolder, Training, data_key
+from frame_wildlife.studies.study import Study, read_study
 from frame_wildlife.studies.summary import Results
 from frame_wildlife.studies.trials import Trial, attempt, plan
-from frame_wildlife.studies.workers import in_parallel
+from frame_wildlife.studies.workers import in_parallel, require_jobs
 
 Paths = str | Path | Sequence[str | Path] | None
 
@@ -58,7 +59,7 @@ class Sweep:
 
     def __init__(
         self,
-        study: str | Path | Mapping[str, Any],
+        study: str | Path | Mapping[str, Any] | Study,
         overrides: frame.Overrides = (),
         data: Paths = None,
         profile: str | None = None,
@@ -71,7 +72,11 @@ class Sweep:
         self.shard, self.shards = _parse_shard("1/1" if shard is None else shard)
         self.plugins = list(frame.Registry(plugins).sources)
         names = [variants] if isinstance(variants, str) else variants
-        self._whole = read_study(study)
+        self._whole = study if isinstance(study, Study) else read_study(study, self.plugins)
+        if any(variant.space for variant in self._whole.variants):
+            raise frame.FrameError(
+                f"{self._whole.source} has keys under `search`; run it with `frame search`"
+            )
         self.study = self._whole.narrowed([int(seed) for seed in seeds], names)
         paths = [Path(each) for each in ([data] if isinstance(data, str | Path) else data or ())]
         if budget is not None and isinstance(overrides, Mapping):
@@ -92,19 +97,20 @@ class Sweep:
             finished |= {str(t): folder.outcome(t).status == "finished" for t in trials if out}
         return finished
 
-    def run(self, out: str | Path, jobs: int = 1, nproc: int = 1, overwrite: bool = False) -> Swept:
+    def run(
+        self,
+        out: str | Path,
+        jobs: int = 1,
+        nproc: int = 1,
+        overwrite: bool = False,
+        appendix: Appendix | None = None,
+    ) -> Swept:
         # Matplotlib is slow to load, and a refused or checked study needs none.
         from frame_wildlife.studies.outputs import check_outputs, write_outputs
         from frame_wildlife.studies.tables import markdown
 
         files = [Path(each) for each in self.plugins if isinstance(each, str | Path)]
-        if jobs < 1:
-            raise frame.FrameError(f"--jobs {jobs}: expected 1 or more")
-        if jobs > 1 and len(files) < len(self.plugins):
-            raise frame.FrameError(
-                "several jobs are several processes, which take plugins only as files;"
-                " give the plugin's .py file, or jobs=1"
-            )
+        require_jobs(jobs, self.plugins)
         folder = StudyFolder(Path(out), self.plugins)
         inputs, simulated = {*files, *filter(None, [self.study.file])}, False
         check_outputs(folder.out, inputs, overwrite)
@@ -122,7 +128,7 @@ class Sweep:
             with folder.lock("tables"):
                 order = (trial for trials in _by_data(shown) for trial in trials)
                 found = {str(trial): folder.outcome(trial, afresh) for trial in order}
-                results = Results(study, [found[str(t)] for t in shown], simulated)
+                results = Results(study, [found[str(t)] for t in shown], simulated, appendix)
                 write_outputs(results, folder.out)
             return results
 
@@ -136,11 +142,8 @@ class Sweep:
                     f"{len(self.own) - len(left)} of {len(self.own)} runs are already finished."
                 )
             parallel = min(jobs, len(left)) > 1
-            ended = (
-                in_parallel(folder, left, jobs, nproc)
-                if parallel
-                else _in_turn(folder, left, nproc)
-            )
+            work = [Training(folder.out, self.plugins, trial, nproc) for trial in left]
+            ended = in_parallel(work, jobs, nproc) if parallel else _in_turn(folder, left, nproc)
             with closing(ended):
                 for number, _ in enumerate(ended, 1):
                     results = publish(afresh=number == len(left))

@@ -38,7 +38,8 @@ def shareable(results: Results, out: Path) -> Results:
         return replace(outcome, trial=trial, folder=folder, error=redactor.message(outcome.error))
 
     titled = replace(study, title=redactor.name(study.title))
-    return Results(titled, [*map(told, results.outcomes)], results.simulated)
+    appendix = redactor.throughout(results.appendix)
+    return Results(titled, [*map(told, results.outcomes)], results.simulated, appendix)
 
 
 def _override(text: str, trial: Trial, redactor: Redactor) -> str:

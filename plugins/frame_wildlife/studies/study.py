@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field, StrictInt, ValidationError
 
 import frame
+from frame_wildlife.studies.space import Axis, Range
 
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 Name = Annotated[str, Field(min_length=1)]
@@ -33,6 +34,9 @@ class _Keys(frame.Options):
     metrics: list[Name] = Field(default=[])
     means: dict[Name, Name] = Field(default={})
     lower_is_better: list[Name] = Field(default=LOWER_IS_BETTER)
+    search: dict[Name, Any] | None = None
+    choose_by: Name | None = None
+    stop_early: bool = True
 
 
 class Setting(NamedTuple):
@@ -49,6 +53,8 @@ class Variant(NamedTuple):
     recipe: str | dict[str, Any]
     settings: list[Setting]
     place: str
+    space: Mapping[str, Axis] = {}
+    """The keys that `frame search` chooses."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,8 @@ class Study:
     lower_is_better: list[str]
     several: bool
     """Whether it has several variants, however it is narrowed."""
+    choose_by: str | None = None
+    stop_early: bool = True
 
     @property
     def source(self) -> str:
@@ -81,15 +89,9 @@ class Study:
         return replace(self, seeds=list(dict.fromkeys(seeds)) or self.seeds, variants=variants)
 
 
-def shipped_studies() -> dict[str, Path]:
-    """The files in the folder `studies` beside the built-in recipes."""
-    recipes = Path(frame.Registry().find("recipe", "frame-wildlife:adafreq").target).parent
-    return {file.stem: file for file in sorted(recipes.glob("studies/*.yaml"))}
-
-
-def read_study(study: str | Path | Mapping[str, Any]) -> Study:
-    """From a file, a shipped study's name, or a map with a file's keys."""
-    file = None if isinstance(study, Mapping) else _locate(study)
+def read_study(study: str | Path | Mapping[str, Any], plugins: frame.Plugins = ()) -> Study:
+    """From a file, the name of a plugin's study, or a map with a file's keys."""
+    file = None if isinstance(study, Mapping) else _locate(study, plugins)
     source: Any = frame.read_yaml(file) if file else json.loads(as_text(study))
     whole, folder = str(file or "study"), file.parent if file else Path()
     try:
@@ -111,7 +113,9 @@ def read_study(study: str | Path | Mapping[str, Any]) -> Study:
             )
         if isinstance(recipe, str) and (folder / recipe).is_file():
             recipe = str(folder / recipe)
-        variants.append(Variant(name, recipe, _settings(folder, body, skip="recipe"), place))
+        settings = _settings(folder, body, skip=("recipe", "search"))
+        space = {k: axis for k, axis in (_space(source) | _space(body or {})).items() if axis}
+        variants.append(Variant(name, recipe, settings, place, space))
 
     grid = {}
     for key, values in (keys.grid or {}).items():
@@ -129,10 +133,14 @@ def read_study(study: str | Path | Mapping[str, Any]) -> Study:
     for name in keys.means.keys() & {"variant", "seed", "data_set", "warning", *FACTS, *grid}:
         place = _place(source["means"], name)
         raise frame.FrameError(f"{place}: means.{name}: the results have such a column; rename it")
+    for key in source.keys() & {"choose_by", "stop_early"}:
+        if not any(variant.space for variant in variants):
+            raise frame.FrameError(f"{_place(source, key)}: {key}: needs keys under `search`")
     shared = _settings(folder, source.get("overrides"))
     title = keys.title or (file.stem if file else "Study")
     scoring = (keys.metrics, keys.means, keys.lower_is_better)
-    return Study(file, title, keys.seeds, shared, variants, grid, *scoring, len(variants) > 1)
+    choosing = (len(variants) > 1, keys.choose_by, keys.stop_early)
+    return Study(file, title, keys.seeds, shared, variants, grid, *scoring, *choosing)
 
 
 def as_text(value: Any) -> str:
@@ -148,19 +156,48 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, default=plain)
 
 
-def _locate(study: str | Path) -> Path:
+def _locate(study: str | Path, plugins: frame.Plugins) -> Path:
     if Path(study).is_file():
         return Path(study)
     name = Path(study).as_posix().removeprefix("recipes/").removeprefix("studies/")
-    name, shipped = name.removesuffix(".yaml"), shipped_studies()
-    if name not in shipped:
-        raise frame.FrameError(
-            f"no file '{study}', and no study of that name; {frame.suggest(name, shipped)}"
-        )
-    return shipped[name]
+    registry = frame.Registry(plugins)
+    try:
+        return Path(registry.find("study", name.removesuffix(".yaml")).target)
+    except frame.FrameError as error:
+        raise frame.FrameError(f"no file '{study}', and {error}") from error
 
 
-def _settings(folder: Path, body: Any, skip: str = "") -> list[Setting]:
+def _space(body: Any) -> dict[str, Axis | None]:
+    """The keys under a map's `search`. With null, a variant leaves out one of the study's."""
+    section = body.get("search") or {}
+    if not isinstance(section, dict):
+        raise frame.FrameError(f"{_place(body, 'search')}: search: expected a map of keys")
+    space: dict[str, Axis | None] = {}
+    for key, given in section.items():
+        place = _place(section, key)
+        if key in ("seed", "split_seed") or "=" in key:
+            raise frame.FrameError(f"{place}: search.{key}: this cannot be searched")
+        if isinstance(given, dict):
+            try:
+                space[key] = Axis(place, Range.model_validate(given))
+            except ValidationError as error:
+                fault = error.errors()[-1]
+                where = ".".join([key, *map(str, fault["loc"][:1])])
+                text = fault["msg"].removeprefix("Value error, ")
+                raise frame.FrameError(f"{place}: search.{where}: {text}") from None
+        elif isinstance(given, list) and len({*map(as_text, given)}) == len(given) > 1:
+            space[key] = Axis(place, choices=tuple(map(as_text, given)))
+        elif given is None:
+            space[key] = None
+        else:
+            raise frame.FrameError(
+                f"{place}: search.{key}: expected a list of different choices, or a range such as"
+                " {low: 1e-4, high: 1e-2, log: true}"
+            )
+    return space
+
+
+def _settings(folder: Path, body: Any, skip: Sequence[str] = ()) -> list[Setting]:
     """The overrides in a map, and then those under its `profiles`."""
     body = body or {}
     profiles = body.get("profiles") or {}
@@ -170,7 +207,7 @@ def _settings(folder: Path, body: Any, skip: str = "") -> list[Setting]:
         _setting(folder, key, value, _place(section, key))._replace(profile=profile)
         for profile, section in {None: body, **profiles}.items()
         for key, value in section.items()
-        if profile or key not in ("profiles", skip)
+        if profile or key not in ("profiles", *skip)
     ]
 
 

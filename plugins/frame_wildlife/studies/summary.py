@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 import frame
+from frame_wildlife.studies.exhibits import Appendix
 from frame_wildlife.studies.study import FACTS, FOLD, LOWER_IS_BETTER, Study
 from frame_wildlife.studies.trials import Trial
 
@@ -74,7 +75,14 @@ class Row:
 
 
 class Results:
-    def __init__(self, study: Study, outcomes: list[Outcome], simulated: bool = False) -> None:
+    def __init__(
+        self,
+        study: Study,
+        outcomes: list[Outcome],
+        simulated: bool = False,
+        appendix: Appendix | None = None,
+    ) -> None:
+        self.appendix = appendix or Appendix([], [])
         self.study, self.outcomes, self.simulated = study, outcomes, simulated
         self.profile = outcomes[0].trial.profile
         self.unit = "fold" if FOLD in study.grid else "seed"

@@ -2,26 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from pylatexenc.latexencode import unicode_to_latex
 
 from frame_wildlife.reports.pages import markdown_text
+from frame_wildlife.studies.exhibits import Cell, Table
 from frame_wildlife.studies.summary import Estimate, Results, Row
 
 ABSENT = "n/a"
-
-
-class Cell(NamedTuple):
-    text: str
-    best: bool = False
-
-
-class Table(NamedTuple):
-    caption: str
-    header: list[str]
-    rows: list[list[Cell]]
-    conclusion: str = ""
 
 
 def tables(results: Results) -> Iterator[Table]:
@@ -57,6 +45,7 @@ def tables(results: Results) -> Iterator[Table]:
                     for row in rows[1:]
                 ],
             )
+    yield from results.appendix.tables
 
 
 def markdown(results: Results) -> str:

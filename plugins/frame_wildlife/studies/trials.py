@@ -40,6 +40,10 @@ class Trial:
         return self.point.get(FOLD, "")
 
     @property
+    def split_seed(self) -> int:
+        return self.resolved.get("split_seed", self.seed)
+
+    @property
     def label_alone(self) -> str:
         """Its label where the study has no other variant."""
         return ", ".join(_swept(self.point)) or self.label
@@ -115,7 +119,7 @@ def attempt(
         try:
             resolved = _sized(resolve, measured)
         except frame.FrameError as error:
-            for line in _located(error, settings, variant):
+            for line in located(error, settings, variant):
                 faults.setdefault(line, label)
             continue
         trials.append(Trial(variant, label, values, 0, path, data_name, profile, texts, resolved))
@@ -208,7 +212,7 @@ def _shown(setting: Setting) -> str:
     return value if isinstance(value, str) else setting.text
 
 
-def _located(error: Exception, settings: list[Setting], variant: Variant) -> Iterator[str]:
+def located(error: Exception, settings: list[Setting], variant: Variant) -> Iterator[str]:
     """The engine takes every override for a typed one; give the study's their file and line."""
     for line in str(error).splitlines():
         place, _, fault = line.partition(": ")

@@ -1,4 +1,4 @@
-"""`--jobs`: processes that each train one trial at a time, and that end when the sweep does.
+"""`--jobs`: processes that each do one job at a time, and that end when the sweep does.
 
 They are fresh interpreters, since multiprocessing would run the caller's script again, and a fork
 would inherit its threads and its GPU. The pickles pass only between a sweep and its own workers.
@@ -12,42 +12,59 @@ import sys
 from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
-from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import IO
+from typing import IO, Protocol, TypeVar
 
 import frame
-from frame_wildlife.studies.folders import StudyFolder
-from frame_wildlife.studies.trials import Trial
 
 
-def in_parallel(
-    folder: StudyFolder, trials: list[Trial], jobs: int, nproc: int
-) -> Generator[Trial, None, None]:
-    """Yield each trial as it ends. A worker that dies fails its own trial, and is replaced."""
+class Job(Protocol):
+    """It keeps its result on disk, and can be pickled."""
+
+    def __call__(self) -> None: ...
+
+    def died(self, reason: str) -> None:
+        """Called in the parent, where the job's process has ended before the job did."""
+
+
+J = TypeVar("J", bound=Job)
+
+
+def require_jobs(jobs: int, plugins: frame.Plugins) -> None:
+    if jobs < 1:
+        raise frame.FrameError(f"--jobs {jobs}: expected 1 or more")
+    if jobs > 1 and not all(isinstance(each, str | os.PathLike) for each in plugins):
+        raise frame.FrameError(
+            "several jobs are several processes, which take plugins only as files;"
+            " give the plugin's .py file, or jobs=1"
+        )
+
+
+def in_parallel(work: list[J], jobs: int, nproc: int = 1) -> Generator[J, None, None]:
+    """Yield each job as it ends. A worker that dies is replaced."""
     import torch
 
     gpus, threads = torch.cuda.device_count(), frame.thread_count()
-    shares = environments(min(jobs, len(trials)), nproc, gpus, threads, os.environ)
+    shares = environments(min(jobs, len(work)), nproc, gpus, threads, os.environ)
     workers = [_Worker(environment) for environment in shares]
     idle: SimpleQueue[_Worker] = SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
-    def train(trial: Trial) -> Trial:
+    def train(job: J) -> J:
         worker = idle.get()
         try:
-            if reason := worker.train(pickle.dumps((folder.out, folder.plugins, trial, nproc))):
-                frame.note(f"{trial} failed: {reason}")
-                folder.fail(trial, reason)
+            if reason := worker.train(pickle.dumps(pickle.dumps(job))):
+                frame.note(f"{job} failed: {reason}")
+                job.died(reason)
         finally:
             idle.put(worker)
-        return trial
+        return job
 
     pool = ThreadPoolExecutor(len(workers))
     try:
-        yield from (done.result() for done in as_completed([pool.submit(train, t) for t in trials]))
+        yield from (done.result() for done in as_completed([pool.submit(train, j) for j in work]))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
@@ -119,7 +136,7 @@ def _serve() -> None:
     """Train what arrives, and answer each with a byte. The input's end is a SIGTERM."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
     os.dup2(2, 1)  # What a plugin prints is no reply.
-    jobs: SimpleQueue[tuple[Path, frame.Plugins, Trial, int]] = SimpleQueue()
+    jobs: SimpleQueue[bytes] = SimpleQueue()
 
     def listen() -> None:
         try:
@@ -130,9 +147,7 @@ def _serve() -> None:
 
     Thread(target=listen, daemon=True).start()
     while True:
-        out, plugins, trial, nproc = jobs.get()
-        frame.note(f"Training {trial}")
-        StudyFolder(out, plugins).train(trial, nproc)
+        pickle.loads(jobs.get())()  # Not by the listener, which must not wait for an import.
         os.write(replies, b".")
 
 
