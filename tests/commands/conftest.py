@@ -18,6 +18,7 @@ def home_once(tmp_path_factory):
     write_animals(home / "photos", individuals=5, photos=3)
     write_landscape(home / "land", 100)
     (home / "study.yaml").write_text(STUDY)
+    (home / "search.yaml").write_text(STUDY + "search: {model.context.blocks: [0, 1]}")
     tiny = ["observers=null", "train.epochs=1"]
     reid = [*tiny, "model.backbone.blocks=1", "train.sampler.identities=2"]
     frame.run("baselines/vit", reid, profile="smoke", data=home / "photos", out=home / "reid")

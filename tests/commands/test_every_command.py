@@ -33,6 +33,8 @@ WRITERS = {
     "group": (f"animals.db {NEW} --matcher none", "o", None),
     "assess": ("animals.db --matcher none", "o", None),
     "sweep": ("study.yaml --profile smoke --data land", "o", None),
+    "search": ("search.yaml --trials 1 --profile smoke --data land", "o", None),
+    "preview": ("baselines/vit --profile smoke --data photos --count 1", "o.png", f"{NEW}/00.jpg"),
 }
 INTO_NEW_FOLDERS = {"run": "baselines/context_only --profile smoke --out", "new-plugin": ""}
 INTO_CATALOGUES = {
@@ -48,7 +50,7 @@ INTO_CATALOGUES = {
     "backup": "copy.db",
     "review": "--no-browser",
 }
-PRINTERS = {"list", "show", "plugins", "compare"}
+PRINTERS = {"list", "show", "plugins", "compare", "publish"}
 OVERRIDDEN = {
     "run": "baselines/context_only --profile smoke --out o",
     "show": "baselines/context_only",
@@ -157,7 +159,8 @@ def test_a_misspelt_override_is_refused_with_a_suggestion(name, call):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(taking("overrides")) - {"run", "check", "show", "sweep"})
+    "name",
+    sorted(set(taking("overrides")) - {"run", "check", "show", "sweep", "search", "preview"}),
 )
 def test_an_override_that_would_change_nothing_is_refused(name, call):
     result = call(name, OVERRIDDEN[name], "train.epochs=3")
