@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-lowest lint benchmark
+.PHONY: demo test test-lowest test-windows lint lint-page lock benchmark
 
 demo: .venv/.installed
 	$(BIN)/frame run recipes/dvit_daf_b.yaml
@@ -11,6 +11,19 @@ test: .venv/.installed-dev
 
 test-lowest: .venv-lowest/.installed
 	OMP_NUM_THREADS=1 .venv-lowest/bin/pytest -n auto --maxprocesses 8 --dist loadfile -q -rs
+
+# On Windows' Python under Wine. The script says what it needs.
+test-windows:
+	tests/windows/under_wine.sh
+
+# The versions that install/start.py installs, on every system.
+lock:
+	uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate \
+		-o install/requirements.txt
+
+# The types of the app's scripts. It needs Node.js.
+lint-page:
+	npx --yes --package typescript@7.1.2 tsc -p plugins/frame_wildlife/review/page
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

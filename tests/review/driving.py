@@ -21,6 +21,18 @@ DEVICES = {
 }
 
 
+# The page makes a person look for a moment before each decision, which is most of a test's time.
+HURRY = """
+const wait = setTimeout;
+window.setTimeout = (then, ms) => wait(then, ms === 400 && !sessionStorage.patient ? 0 : ms);"""
+
+
+def new_tab(browser, **options):
+    context = browser.new_context(**options)
+    context.add_init_script(HURRY)
+    return context.new_page()
+
+
 @contextmanager
 def chromium():
     programs = ("chromium-headless-shell", "chromium", "google-chrome")  # The first is far lighter.
@@ -83,7 +95,12 @@ class Review:
 
     def said(self, text):
         self.page.locator("#status", has_text=text).wait_for()
-        self.page.evaluate("async () => { while (busy) await new Promise(requestAnimationFrame) }")
+        self.page.locator("body:not([data-busy])").wait_for()
+
+    def patiently(self):
+        """With the page's own pause before each decision."""
+        self.page.evaluate("() => { sessionStorage.patient = true }")
+        return self
 
     def asks(self, text):
         self.dialog.filter(has_text=text).wait_for()

@@ -8,7 +8,7 @@ import sys
 from functools import cache
 
 import pytest
-from review.driving import DEVICES, Review, chromium, expect
+from review.driving import DEVICES, Review, chromium, expect, new_tab
 from review.study import (
     ASKED,
     BODY,
@@ -35,7 +35,7 @@ in_the_app = pytest.mark.parametrize("kind", ["app"])
 def tabs():
     """The tests share their tabs, since a new tab or another origin costs a new process."""
     with chromium() as browser:
-        yield cache(lambda kind, device: browser.new_context(**DEVICES[device]).new_page())
+        yield cache(lambda kind, device: new_tab(browser, **DEVICES[device]))
 
 
 @pytest.fixture(params=["app", "offline"])
@@ -107,7 +107,7 @@ def test_a_typed_name_is_used_or_asked_about(review):
 
 
 def test_a_double_press_a_held_key_or_stray_typing_decides_one_photo(review):
-    page = review.open("doubt-0").page
+    page = review.open("doubt-0").patiently().page
     if review.touch:
         place = review.centre("#same")
         page.touchscreen.tap(*place)
@@ -319,7 +319,12 @@ def test_the_animals_of_its_encounter_are_offered_and_not_chosen(planting):
 @in_the_app
 def test_a_decision_too_large_for_the_app_is_explained(review):
     review.open("doubt-0")
-    review.page.evaluate("() => { act(() => record([[compare.card, 'Ember']], 'x'.repeat(32e6))) }")
+    inflate = """() => {
+        const plain = JSON.stringify;
+        JSON.stringify = (value) => plain(value) + (value?.change ? " ".repeat(32e6) : "");
+    }"""
+    review.page.evaluate(inflate)
+    review.press("#same")
     review.asks("up to 32 MB at once")
     review.answer("Close")
     assert review.decided() == {}

@@ -3,6 +3,7 @@
 import threading
 import webbrowser
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +12,20 @@ from frame_plugins.commands.arguments import CatalogFile
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 Browser = Annotated[bool, typer.Option(help="Open the page in your browser.")]
+
+
+def app(
+    path: Annotated[
+        Path | None,
+        typer.Argument(help="A catalogue, or a folder of them. Else `frame` in your Documents."),
+    ] = None,
+    port: Port = 0,
+    browser: Browser = True,
+) -> None:
+    """Do a whole study in your browser, from the cameras' cards to the number of animals."""
+    from frame_wildlife.review import Studies, serve
+
+    serve(Studies(path), port, _ready("frame is", browser))
 
 
 def review(catalog: CatalogFile, port: Port = 0, browser: Browser = True) -> None:
@@ -30,4 +45,4 @@ def _ready(what: str, browser: bool) -> Callable[[str], None]:
     return ready
 
 
-COMMANDS = {"review": review}
+COMMANDS = {"app": app, "review": review}

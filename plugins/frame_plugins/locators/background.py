@@ -86,8 +86,26 @@ def finding_of(evidence: Evidence, tokens: np.ndarray, salient: np.ndarray | Non
     stands_out = np.zeros(grid, bool) if salient is None else salient > 0.3
     agreed = bool(stands_out.any() and changed[stands_out].mean() > 0.4)
     changed = changed > 0.3
-    if not evidence.comparable and stands_out.mean() < SCENERY and changed[stands_out].any():
-        agreed, changed = True, changed | stands_out & (background < 0.5)  # It stirred.
+    found = _weighed(tokens, salient, changed, background, agreed)
+    stirred = stands_out.mean() < SCENERY and changed[stands_out].any()
+    if found.belonging is None and stirred and not evidence.comparable:
+        # It may have lain still for all of its only visit.
+        return _weighed(
+            tokens, salient, changed | stands_out & (background < 0.5), background, True
+        )
+    return found
+
+
+def _weighed(
+    tokens: np.ndarray,
+    salient: np.ndarray | None,
+    changed: np.ndarray,
+    background: np.ndarray,
+    agreed: bool,
+) -> Finding:
+    """`agreed` says that what stands out is also what has changed."""
+    grid = changed.shape
+    stands_out = np.zeros(grid, bool) if salient is None else salient > 0.3
     unproven = stands_out & (background < 0.5) & (agreed or stands_out.mean() < SCENERY)
     ground = ~ndimage.binary_dilation(changed) & ~unproven
     if not ground.any():  # Something fills the view.

@@ -80,5 +80,13 @@ def answer_of(captures: Captures, effort: Effort) -> Answer:
             f"The occasions span {days:,.0f} days. The estimate assumes that no animal was born,"
             " died or moved away meanwhile, so shorter dates may be safer."
         )
+    names = defaultdict(set)
+    for each, _ in captures.seen:
+        names[each.facts.get("encounter")].add(each.identity)
+    if shared := sum(len(own) > 1 for encounter, own in names.items() if encounter):
+        notes.append(
+            f"{shared:,} encounters have photos under several names. If your animals walk alone,"
+            " those are one animal each, and the estimate is too high until you merge them."
+        )
     marks = captures.table().drop(columns=["identity", "ch"]).to_numpy()
     return Answer([each.name for each in captures.occasions], ordered, abundance(marks), notes)

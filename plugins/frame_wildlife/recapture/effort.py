@@ -135,6 +135,8 @@ class Effort:
     def _dated(self, first: str, last: str) -> Span:
         """Cameras are tended by day. So where days begin at noon, a date means its noon."""
         start, end = Span.between(first, last)
+        if len(last) > len("YYYY-MM-DD"):  # It ends as that minute begins, such as at midnight.
+            end = Span.of(last).start
         if not self.day_starts:
             return Span(start, end)
         if is_day(last):

@@ -83,15 +83,16 @@ def stations_table(fieldwork: Fieldwork) -> pd.DataFrame:
     """In the form that `read_stations` reads."""
     rows = []
     for name, position, _ in fieldwork.stations:
-        axes = ("latitude", "longitude") if position and position.in_degrees else ("y", "x")
+        axes = ("latitude", "longitude") if not position or position.in_degrees else ("y", "x")
         own = [each for each in fieldwork.deployments if each.station == name]
         for each in own or [Deployment(name)]:
-            row = {"station": name, **dict(zip(axes, position or (), strict=False))}
+            row = {"station": name, **dict(zip(axes, position or (None, None), strict=False))}
             row |= {"camera": each.camera, "start": each.start, "end": each.end}
-            for number, (first, last) in enumerate(each.breakdowns, 1):
+            for number, (first, last) in enumerate(each.breakdowns or [("", "")], 1):
                 row |= {f"problem{number}_from": first, f"problem{number}_to": last}
             rows.append(row | ({"deployment": each.label} if each.label else {}))
-    return pd.DataFrame(rows)
+    empty = {"station": [], "latitude": [], "longitude": [], "start": [], "end": []}
+    return pd.DataFrame(rows or empty)
 
 
 def _where(table: pd.DataFrame, row: int) -> str:

@@ -1,4 +1,4 @@
-"""Checking a catalogue's matches by eye: a local app, and the same page as one offline file."""
+"""The app for a whole study, and its review of matches as one offline file."""
 
 import lazy_loader
 

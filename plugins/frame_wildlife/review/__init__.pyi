@@ -1,5 +1,6 @@
 from .desk import open_desk
 from .offline import ReviewPage
 from .server import serve
+from .studies import Studies
 
-__all__ = ["ReviewPage", "open_desk", "serve"]
+__all__ = ["ReviewPage", "Studies", "open_desk", "serve"]

@@ -1,20 +1,21 @@
-"""The review app's routes. Each request opens the catalogue, and each change is one transaction."""
+"""The app's routes. Each request opens the catalogue, and each change is one transaction."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import flask
 import pydantic
 
 import frame
-from frame_wildlife.catalog.names import merge, rename
 from frame_wildlife.catalog.store import Store
+from frame_wildlife.review import browsing, sheets
 from frame_wildlife.review.assembly import assemble
-from frame_wildlife.review.desk import cards_of, decide, title_of
-from frame_wildlife.review.pictures import close_up, shrunk
-
-Opener = Callable[[], AbstractContextManager[Store]]
+from frame_wildlife.review.changes import Change
+from frame_wildlife.review.desk import Opener, cards_of, title_of
+from frame_wildlife.review.jobs import Job, Question
+from frame_wildlife.review.pictures import close_up, shrunk, whole_frame
+from frame_wildlife.review.studies import Studies
+from frame_wildlife.review.work import Work
+from frame_wildlife.tables.folders import legible
 
 THUMBNAIL_SIDE = 256
 MOST_REQUEST_BYTES = 32_000_000
@@ -26,72 +27,53 @@ HEADERS = {
 }
 
 
-class Naming(pydantic.BaseModel):
-    kind: Literal["name"]
-    names: dict[str, str]
-    summary: str
-    expected: dict[str, str | None]
-    """The name that the page shows for each of these photos."""
-    known: dict[str, bool]
-    """For each name given, whether the page shows an individual of that name."""
-
-    def apply(self, store: Store) -> int | None:
-        which = "one of these photos" if len(self.names) > 1 else "this photo"
-        for photo in self.names:
-            _require_name(store, photo, self.expected.get(photo), which)
-        for name, known in self.known.items():
-            if store.holds(name) != known:
-                became = "renamed or removed" if known else "given to an animal"
-                raise frame.FrameError(f"Meanwhile, the name '{name}' was {became} somewhere else.")
-        return decide(store, self.names, self.summary)
-
-
-class Renaming(pydantic.BaseModel):
-    kind: Literal["rename", "merge"]
-    old: str
-    new: str
-    stamp: str
-
-    def apply(self, store: Store) -> int | None:
-        if store.stamp() != self.stamp:
-            raise frame.FrameError("Meanwhile, the catalogue was changed somewhere else.")
-        return (rename if self.kind == "rename" else merge)(store, self.old, self.new).action
-
-
-class Retracing(pydantic.BaseModel):
-    kind: Literal["undo", "redo"]
-    action: Annotated[int, pydantic.Field(gt=0, lt=2**63)]
-    photo: str
-    expected: str | None
-    """The name of one of its photos: in a restored backup, the number may be another action's."""
-
-    def apply(self, store: Store) -> int | None:
-        _require_name(store, self.photo, self.expected, "a photo of that decision")
-        if self.kind == "redo":
-            return store.redo(self.action).action
-        store.undo(self.action)
-        return None
-
-
 class Request(pydantic.BaseModel):
     catalog: str
-    change: Annotated[Naming | Renaming | Retracing, pydantic.Field(discriminator="kind")]
+    """The one that the page shows."""
 
 
-def make_app(opener: Opener) -> flask.Flask:
+class Changing(Request):
+    change: Change
+
+
+class Starting(Request):
+    job: Job
+
+
+class Choosing(pydantic.BaseModel):
+    """A study's file, or the name of a new one."""
+
+    file: str = ""
+    name: str = ""
+
+
+def make_app(opener: Opener, work: Work | None = None) -> flask.Flask:
+    """With `Studies` as the `opener`, the page can also start and open studies."""
     app = flask.Flask(__name__, static_folder=None)
     app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]  # Against DNS rebinding.
     app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
     app.before_request(_refuse_other_origins)
     app.after_request(_add_headers)
     app.register_error_handler(frame.FrameError, lambda error: ({"error": str(error)}, 409))
+    app.register_error_handler(OSError, lambda error: ({"error": _said(error)}, 409))
     app.register_error_handler(pydantic.ValidationError, lambda error: ({"error": str(error)}, 400))
-    page = "".join(assemble("server", data={"mostBytes": MOST_REQUEST_BYTES}))
+    work, studies = work or Work(opener), opener if isinstance(opener, Studies) else None
 
     @app.get("/")
     def home() -> str:
-        return page
+        data = {"mostBytes": MOST_REQUEST_BYTES, "canChoose": studies is not None}
+        choosing = studies is not None and (studies.file is None or "choose" in flask.request.args)
+        return "".join(assemble("welcome" if choosing else "app", data=data))
 
+    _add_review(app, opener)
+    _add_sheets(app, opener)
+    _add_work(app, opener, work)
+    if studies:
+        _add_studies(app, studies, work)
+    return app
+
+
+def _add_review(app: flask.Flask, opener: Opener) -> None:
     @app.get("/cards")
     def cards() -> dict[str, Any]:
         with opener() as store, store.transaction(writing=False):
@@ -114,23 +96,102 @@ def make_app(opener: Opener) -> flask.Flask:
         kept = {"Cache-Control": "private, max-age=3600"}
         return flask.Response(jpeg, mimetype="image/jpeg", headers=kept)
 
+    @app.get("/photos/<photo>/frame")
+    def frame_of(photo: str) -> dict[str, Any]:
+        with opener() as store:
+            return whole_frame(store, photo)
+
     @app.post("/changes")
     def change() -> dict[str, Any]:
-        asked = Request.model_validate(flask.request.get_json())
+        asked = Changing.model_validate(flask.request.get_json())
         with opener() as store, store.transaction():
-            if asked.catalog != store.setting("id"):
-                raise frame.FrameError("This address now serves another catalogue: load it again.")
+            _require_own(store, asked)
             before = store.stamp()
             action = asked.change.apply(store)
-            return {"action": action, "before": before, "after": store.stamp()}
+            mark = action and store.mark(action)
+            return {"action": action, "mark": mark, "before": before, "after": store.stamp()}
 
-    return app
+
+def _add_sheets(app: flask.Flask, opener: Opener) -> None:
+    @app.get("/sheets/<any(summary, stations, frames):name>")
+    def sheet(name: str) -> dict[str, Any]:
+        with opener() as store, store.transaction(writing=False):
+            return getattr(sheets, name)(store)
+
+    @app.get("/sheets/answer")
+    def answer() -> dict[str, Any]:
+        with opener() as store:
+            return sheets.answer(store, Question.model_validate(flask.request.args.to_dict()))
+
+    @app.get("/exports/<name>")
+    def export(name: str) -> dict[str, Any]:
+        with opener() as store:
+            return sheets.export(store, name, Question.model_validate(flask.request.args.to_dict()))
+
+    @app.post("/backups")
+    def backup() -> dict[str, Any]:
+        with opener() as store:
+            _require_own(store, Request.model_validate(flask.request.get_json()))
+        return sheets.backup(store.file)
+
+    @app.get("/folders")
+    def folders() -> dict[str, Any]:
+        return browsing.listing(flask.request.args.get("path", ""))
+
+    @app.get("/folders/cards")
+    def preview() -> dict[str, Any]:
+        level = flask.request.args.get("level", 0, int)
+        return browsing.preview(flask.request.args.get("path", ""), level)
 
 
-def _require_name(store: Store, photo: str, expected: str | None, which: str) -> None:
-    if (now := store.state(photo)) != expected:
-        became = f"named '{now}'" if now else "left without a name"
-        raise frame.FrameError(f"Meanwhile, {which} was {became} somewhere else.")
+def _add_work(app: flask.Flask, opener: Opener, work: Work) -> None:
+    @app.get("/work")
+    def status() -> dict[str, Any]:
+        return work.status()
+
+    @app.post("/work")
+    def start() -> dict[str, Any]:
+        asked = Starting.model_validate(flask.request.get_json())
+        with opener() as store:
+            _require_own(store, asked)
+        work.start(asked.job)
+        return work.status()
+
+    @app.post("/work/stop")
+    def stop() -> dict[str, Any]:
+        with opener() as store:
+            _require_own(store, Request.model_validate(flask.request.get_json()))
+        work.stop()
+        return work.status()
+
+
+def _add_studies(app: flask.Flask, studies: Studies, work: Work) -> None:
+    @app.get("/studies")
+    def listed() -> dict[str, Any]:
+        return {"folder": legible(str(studies.folder)), "studies": studies.listed()}
+
+    @app.post("/studies")
+    def choose() -> dict[str, Any]:
+        asked = Choosing.model_validate(flask.request.get_json())
+        if work.running and asked.file != str(studies.file):
+            raise frame.FrameError(
+                f"{studies.file} is still at work. Open it, and stop that first."
+            )
+        if asked.file:
+            studies.choose(asked.file)
+        else:
+            studies.begin(asked.name)
+        work.go_on()
+        return {}
+
+
+def _require_own(store: Store, asked: Request) -> None:
+    if asked.catalog != store.setting("id"):
+        raise frame.FrameError("This address now serves another catalogue: load it again.")
+
+
+def _said(error: OSError) -> str:
+    return legible(f"{error.filename or 'A file'}: {error.strerror or error}")
 
 
 def _refuse_other_origins() -> None:

@@ -1,6 +1,6 @@
 """A catalogue as the review sees it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -8,11 +8,13 @@ from typing import NamedTuple
 from frame_wildlife.catalog.names import Names
 from frame_wildlife.catalog.store import Store, open_store
 
+Opener = Callable[[], AbstractContextManager[Store]]
+
 LOCK_WAIT_SECONDS = 10
 
 
 class Card(NamedTuple):
-    """The little that a page holds of every photo. `page/ledger.js` reads it by position."""
+    """The little that a page holds of every photo. `page/review/ledger.js` reads it in order."""
 
     photo: str
     path: str
@@ -41,7 +43,8 @@ def title_of(store: Store) -> str:
 
 
 def cards_of(store: Store) -> list[Card]:
-    return [Card(*row) for row in store.cards()]
+    cards, piles = [Card(*row) for row in store.cards()], store.piles()
+    return [each._replace(best=None) if each.best in piles else each for each in cards]
 
 
 def decide(store: Store, names: Mapping[str, str], summary: str) -> int | None:

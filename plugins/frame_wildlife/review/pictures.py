@@ -1,15 +1,20 @@
 """A photo as a page shows it: at a smaller size, and with its mask as an outline."""
 
 import json
+from base64 import b64encode
 from io import BytesIO
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+import frame
+from frame_wildlife.catalog.mending import original_of
 from frame_wildlife.catalog.store import Store
+from frame_wildlife.photos.images import read_photo
 
 MASK_SIDE = 256
+FRAME_SIDE = 1280
 
 
 def shrunk(jpeg: bytes, side: int) -> bytes | None:
@@ -55,4 +60,29 @@ def close_up(store: Store, photo: str) -> dict[str, Any]:
         "details": store.sighting(photo).facts,
         "outline": outline(store.mask(photo)),
         "matches": matches,
+    }
+
+
+def whole_frame(store: Store, photo: str) -> dict[str, Any]:
+    """Its original, with the box of each animal in it. Without the original, `fault` says why."""
+    pixels, _, own = store.origin(photo)
+    animals = [each for each in (store.animals_in(pixels) if pixels else [own]) if not each.pile]
+    boxes = [
+        {"photo": each.photo, "name": each.identity, "box": each.framing.shown} for each in animals
+    ]
+    try:
+        picture, fault = read_photo(original_of(store, photo), None, FRAME_SIDE), ""
+        picture.save(encoded := BytesIO(), "JPEG", quality=85)
+        jpeg = encoded.getvalue()
+    except frame.FrameError as error:
+        jpeg, boxes, fault = store.picture(photo), [], f"No box can be drawn, as {error}."
+    sighting = store.sighting(photo)
+    return {
+        "uri": f"data:image/jpeg;base64,{b64encode(jpeg).decode()}",
+        "fault": fault,
+        "boxes": boxes,
+        "pile": own.pile,
+        "path": sighting.path,
+        "taken": str(sighting.time or sighting.facts.get("date", "")),
+        "station": sighting.station,
     }

@@ -268,6 +268,15 @@ class History(Records):
         """The latest that stand, each with its time in UTC and its summary."""
         return self.rows("SELECT action, time, summary FROM actions ORDER BY 1 DESC LIMIT ?", most)
 
+    def mark(self, action: int) -> str | None:
+        """What tells an action, standing or undone, from any other that has had its number."""
+        query = """
+            SELECT time || ' ' || summary FROM (
+                SELECT action, time, summary FROM actions
+                UNION SELECT action, time, summary FROM undone)
+            WHERE action = ?"""
+        return self.value(query, action)
+
     def former_pile(self, photo: str) -> Pile:
         query = "SELECT pile FROM changes WHERE photo = ? AND pile IS NOT NULL ORDER BY action DESC"
         return Pile(self.value(query, photo) or "")
