@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from frame_plugins.datasets.simulated.cards import write_cards
+from frame_wildlife.simulation import write_cards
 
 POPULATION, DAYS, BURST = 40, 90, 3
 

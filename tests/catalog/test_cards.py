@@ -38,7 +38,7 @@ def named_as_files(catalog, folder, **options):
 
 def test_folders_are_stations_which_share_no_encounter(quick, cards, capsys, tmp_path):
     named_as_files(quick, cards)
-    assert "2 stations, with so many photos: North (2), South (2)" in capsys.readouterr().err
+    assert "2 stations, each with its photos: North (2), South (2)" in capsys.readouterr().err
     assert quick.sightings()["encounter"].nunique() == 4
     traps = pd.DataFrame({"camera": ["North", "South"], "x": 500, "y": [9000, 1000]})
     quick.capture_history("day", out=tmp_path / "secr", format="secr", traps=traps)

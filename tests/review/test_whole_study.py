@@ -16,9 +16,9 @@ import pandas as pd
 import pytest
 from review.driving import DEVICES, Review, chromium, expect, new_tab
 
-from frame_plugins.datasets.simulated.cards import write_cards
 from frame_wildlife.catalog import Catalog
 from frame_wildlife.catalog.store import open_store
+from frame_wildlife.simulation import write_cards
 
 POPULATION, LONG_MS = 14, 600_000
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import frame
-from frame_plugins.datasets.simulated.animals import SIDE, _coat, smooth_noise
+from frame_wildlife.simulation import SIDE, draw_coat, smooth_noise
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def scene(*lefts):
     pixels = [90, 120, 60] * (1 + 0.1 * smooth_noise(rng, (200, 200), 640)[:400, :, None])
     masks = np.zeros((len(lefts), 400, 640), bool)
     for left, mask in zip(lefts, masks, strict=True):
-        marks, body = _coat(rng).transpose(2, 0, 1) > 0
+        marks, body = draw_coat(rng).transpose(2, 0, 1) > 0
         mask[90 : 90 + SIDE, left : left + SIDE] = body
         pixels[mask] = np.where(marks[body, None], [40, 35, 30], [220, 200, 160])
     return Image.fromarray(pixels.astype(np.uint8)), masks

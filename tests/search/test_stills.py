@@ -8,14 +8,14 @@ import pytest
 from PIL import Image
 
 import frame
-from frame_plugins.datasets.simulated.animals import SIDE, _coat
-from frame_plugins.datasets.simulated.cards import _scene
 from frame_wildlife.photos.stills import Still, View
+from frame_wildlife.simulation import SIDE, draw_coat
+from frame_wildlife.simulation.cards import _scene
 
 SCENE = _scene(np.random.default_rng(0))
 BODY = np.zeros(SCENE.shape[:2], bool)
 MARKS, BODY[90 : 90 + SIDE, 120 : 120 + SIDE] = (
-    _coat(np.random.default_rng(1)).transpose(2, 0, 1) > 0
+    draw_coat(np.random.default_rng(1)).transpose(2, 0, 1) > 0
 )
 
 

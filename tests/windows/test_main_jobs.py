@@ -6,10 +6,10 @@ import time
 import pandas as pd
 import pytest
 
-from frame_plugins.datasets.simulated.cards import write_cards
 from frame_wildlife.catalog import Catalog
 from frame_wildlife.review import Studies
 from frame_wildlife.review.app import make_app
+from frame_wildlife.simulation import write_cards
 
 pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="`make test-windows` runs these")
 

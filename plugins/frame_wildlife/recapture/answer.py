@@ -44,13 +44,15 @@ class Answer(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        counts = f"There are {self.recaptures:,} recaptures, and {self.moves:,} at another station."
+        counts = f"There are {self.recaptures:,} recaptures, and {self.moves:,} changes of station."
         if not self.abundance:
             return "No animal was seen on two occasions, so no estimate can be made."
         if self.recaptures < ENOUGH:
             return f"{counts} That is too few for a firm estimate, which takes about {ENOUGH}."
         if self.moves < ENOUGH_MOVES:
-            return f"{counts} That is enough for abundance, but density takes {ENOUGH_MOVES} moves."
+            return (
+                f"{counts} That is enough for abundance, but density takes {ENOUGH_MOVES} changes."
+            )
         return f"{counts} That is enough for abundance and for density."
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """The app's routes. Each request opens the catalogue, and each change is one transaction."""
 
+from pathlib import Path
 from typing import Any
 
 import flask
@@ -41,10 +42,11 @@ class Starting(Request):
 
 
 class Choosing(pydantic.BaseModel):
-    """A study's file, or the name of a new one."""
+    """A study's file, or the name of a new one, or one to practise on."""
 
     file: str = ""
     name: str = ""
+    practice: bool = False
 
 
 def make_app(opener: Opener, work: Work | None = None) -> flask.Flask:
@@ -136,7 +138,8 @@ def _add_sheets(app: flask.Flask, opener: Opener) -> None:
 
     @app.get("/folders")
     def folders() -> dict[str, Any]:
-        return browsing.listing(flask.request.args.get("path", ""))
+        start = opener.folder if isinstance(opener, Studies) else Path.cwd()
+        return browsing.listing(flask.request.args.get("path", ""), start)
 
     @app.get("/folders/cards")
     def preview() -> dict[str, Any]:
@@ -179,6 +182,8 @@ def _add_studies(app: flask.Flask, studies: Studies, work: Work) -> None:
             )
         if asked.file:
             studies.choose(asked.file)
+        elif asked.practice:
+            studies.practise()
         else:
             studies.begin(asked.name)
         work.go_on()

@@ -19,9 +19,9 @@ from frame_wildlife.tables.folders import is_hidden, legible, walk
 MOST_COUNTED = 200_000
 
 
-def listing(typed: str) -> dict[str, Any]:
+def listing(typed: str, start: Path) -> dict[str, Any]:
     """The folders and catalogues in one folder, and the places to start from."""
-    folder = _folder(typed) if typed else Path.home()
+    folder = _folder(typed) if typed else start if start.is_dir() else Path.home()
     folders, catalogs = [], []
     for each in sorted(folder.iterdir(), key=lambda each: natural_order(each.name.casefold())):
         with suppress(OSError):  # Some are the system's own, and may not be looked at.
@@ -32,7 +32,7 @@ def listing(typed: str) -> dict[str, Any]:
     return {
         "path": str(folder),
         "parent": None if folder.parent == folder else str(folder.parent),
-        "places": [*map(_entry, _places())],
+        "places": [*map(_entry, _places(start))],
         "folders": [*map(_entry, folders)],
         "catalogs": [*map(_entry, catalogs)],
     }
@@ -69,14 +69,14 @@ def _folder(typed: str) -> Path:
     raise frame.FrameError(f"There is no folder {typed}.")
 
 
-def _places() -> list[Path]:
+def _places(start: Path) -> list[Path]:
     drives = [Path(f"{letter}:/") for letter in ascii_uppercase] if os.name == "nt" else []
     mounts = [
         each
         for folder in ("/Volumes", f"/media/{Path.home().name}", f"/run/media/{Path.home().name}")
         for each in Path(folder).glob("*")
     ]
-    own = [Path.home(), user_desktop_path(), user_documents_path()]
+    own = [start, Path.home(), user_desktop_path(), user_documents_path()]
     # A card reader with no card makes Path's own test raise.
     return [each for each in dict.fromkeys([*own, *drives, *mounts]) if os.path.isdir(each)]  # noqa: PTH112
 

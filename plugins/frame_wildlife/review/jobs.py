@@ -51,7 +51,7 @@ class Adding(pydantic.BaseModel):
                 said = f"Added {done.added:,} named photos."
             else:
                 animals, empty = catalog.add(self.folder, options, station=self.station)
-                said = f"Found {animals:,} animals, and {empty:,} empty frames."
+                said = f"Found {animals:,} photos of animals, and {empty:,} empty frames."
             return {"said": f"{said} {_matched(catalog)}"}
 
 

@@ -28,6 +28,7 @@ from frame_wildlife.recapture.overview import overview
 from frame_wildlife.recapture.station_tables import stations_table
 from frame_wildlife.recapture.times import when
 from frame_wildlife.review.jobs import Question
+from frame_wildlife.review.wording import without_commands
 from frame_wildlife.tables.folders import legible
 
 ACTIONS_SHOWN = 30
@@ -107,7 +108,7 @@ def answer(store: Store, question: Question) -> dict[str, Any]:
         "curve": found.curve,
         "verdict": found.verdict,
         "abundance": found.abundance and found.abundance._asdict(),
-        "notes": found.notes,
+        "notes": [*map(without_commands, found.notes)],
     }
 
 
@@ -132,7 +133,7 @@ def export(store: Store, name: str, question: Question) -> dict[str, Any]:
         content, notes = packed.getvalue(), captures.notes
     else:
         raise frame.FrameError(f"there is no export '{name}'")
-    return {"content": b64encode(content).decode(), "notes": notes}
+    return {"content": b64encode(content).decode(), "notes": [*map(without_commands, notes)]}
 
 
 def backup(file: Path) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import AbstractContextManager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,15 @@ class Studies:
     def choose(self, file: str) -> None:
         with open_desk(file):
             self.file = Path(file).absolute()
+
+    def practise(self) -> None:
+        """Begin a study, with simulated cards in a folder of its name."""
+        from frame_wildlife.simulation.cards import write_cards  # The app starts without OpenCV.
+
+        names = (f"Practice {number:02}" for number in count(1))
+        name = next(each for each in names if not any(self.folder.glob(f"{each}*")))
+        write_cards(self.folder / name)
+        self.begin(name)
 
     def begin(self, typed: str) -> None:
         name = plain_name(typed)

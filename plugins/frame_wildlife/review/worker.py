@@ -14,6 +14,7 @@ from typing import TextIO
 
 import frame
 from frame_wildlife.review.jobs import JOBS
+from frame_wildlife.review.wording import without_commands
 
 BARS = {"TQDM_BAR_FORMAT": "\x1f{desc}\x1f{n_fmt}\x1f{total_fmt}\x1f"}
 """For the process's environment: tqdm's own way to give every bar another form."""
@@ -37,7 +38,7 @@ class Screen(io.TextIOBase):
             self._line += _CURSOR.sub("", text)
             if self._line.endswith("\n"):
                 if self._line.strip():
-                    self.send(note=self._line.strip())
+                    self.send(note=without_commands(self._line.strip()))
                 self._line = ""
         return len(text)
 

@@ -8,7 +8,8 @@ import pandas as pd
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
 
-from frame_plugins.datasets.simulated.animals import _coat, _photograph
+from frame_plugins.datasets.simulated.animals import _photograph
+from frame_wildlife.simulation import draw_coat
 
 FIRST_SURVEY = datetime(2024, 3, 4, 6)
 CORNER = (-1.25, 36.75)
@@ -31,7 +32,7 @@ def write_study(
     `empty`, which sees none. One camera more than `cameras` never sees anything.
     """
     rng = np.random.default_rng(seed)
-    coats = [_coat(np.random.default_rng([seed, number])) for number in range(population)]
+    coats = [draw_coat(np.random.default_rng([seed, number])) for number in range(population)]
     days = [FIRST_SURVEY + timedelta(weeks=week) for week in range(surveys)]
     traps = pd.DataFrame(
         (f"Simulated T1 {n:04}", *np.add(CORNER, SPACING_DEGREES * np.array(divmod(n, 3))))

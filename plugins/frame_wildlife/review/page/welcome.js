@@ -4,7 +4,7 @@ import { button, byId, control, fill, messageOf, row, span } from "page/common/d
 import { choosePath } from "page/common/folders.js";
 import { get, post } from "page/common/session.js";
 
-/** @param {{file?: string, name?: string}} study */
+/** @param {{file?: string, name?: string, practice?: boolean}} study */
 async function open(study) {
   try {
     await post("/studies", study);
@@ -17,6 +17,11 @@ async function open(study) {
 byId("begin").onsubmit = (event) => {
   event.preventDefault();
   open({ name: control("study-name").value });
+};
+byId("practise").onclick = async () => {
+  control("practise").disabled = true; // Drawing them takes a few seconds.
+  await open({ practice: true });
+  control("practise").disabled = false;
 };
 byId("browse").onclick = async () => {
   const file = await choosePath("Which study?", "catalog");

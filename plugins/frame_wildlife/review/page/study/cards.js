@@ -92,7 +92,7 @@ async function addCards() {
   const holds = `${found.path} holds ${counted(found.photos, "photo")} and ${counted(found.videos, "video")}.`
     + " A table of Timelapse's, or a file of MegaDetector's, is used if it lies in that folder.";
   const fields = element("div", { className: "fields" }, labelled("These are", content), labelled("Stations", reading),
-    stationLabel, labelled("Species, if a table or a classifier names it", species));
+    stationLabel, labelled("Species, by a table or classifier", species));
   await ask("Add these cards?", [holds, fields, stations], [["Add them", true]], { attempt });
 }
 

@@ -57,7 +57,7 @@ function draw() {
     heading: counted(items.length, "photo"),
     items,
     draw: (frame) => {
-      const lines = [joined(frame.name, fileName(frame)), frame.taken?.slice(0, 16) ?? "no date", joined(frame.station, frame.side, frame.pile)];
+      const lines = [fileName(frame), frame.taken?.slice(0, 16) ?? "no date", joined(frame.station, frame.name, frame.side, frame.pile)];
       const made = tile(frame, lines, () => act(() => openFrame(frame.photo)));
       return tickable(made, frame, ticked, (event) => tick(frame, event));
     },

@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
-from frame_plugins.datasets.simulated.animals import SIDE, _coat, smooth_noise
+from frame_wildlife.simulation.coats import SIDE, draw_coat, smooth_noise
 
 STATIONS = ("Alder", "Brook", "Crag", "Dell", "Ford", "Glen", "Heath", "Knoll", "Ledge")
 SPACING_METRES = 1000
@@ -47,7 +47,7 @@ def write_cards(
     end, across = start + timedelta(days - 1), int(np.ceil(np.sqrt(stations)))
     places = np.array([divmod(number, across)[::-1] for number in range(stations)], float)
     centres = rng.uniform(0, places.max(axis=0), (population, 2))
-    coats = [_coat(np.random.default_rng([seed, number])) for number in range(population)]
+    coats = [draw_coat(np.random.default_rng([seed, number])) for number in range(population)]
     broken = [(start + timedelta(days // 3 + more)).date() for more in (0, days // 3 - 1)]
     rng = np.random.default_rng([seed, start.toordinal()])
 

@@ -1,0 +1,5 @@
+"""Simulated animals and camera cards, to practise and to test on."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
