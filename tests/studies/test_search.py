@@ -61,7 +61,7 @@ def test_it_finds_the_planted_optimum_of_val_and_reads_test_only_for_the_winners
 
     stopped = found.trials[found.trials["status"] == "stopped early"]
     assert len(stopped) >= 5 and all(log.count(f"epoch trial-{n}") == 1 for n in stopped["trial"])
-    assert not list(Path("out/trials").rglob("*.safetensors"))
+    assert {file.parent.name for file in Path("out").rglob("*.safetensors")} == {"seed-0", "seed-1"}
     cells = [line.split(" | ") for line in found.table.splitlines() if "| model." in line]
     shares = {row[1]: int(row[-1].strip("% |")) for row in cells}
     assert shares["model.x"] > 60 and shares["model.idle"] < 15
@@ -92,6 +92,8 @@ def test_jobs_give_each_variant_as_many_trials_though_a_worker_is_killed():
 
 def test_more_trials_add_to_the_earlier_ones_unless_the_recipe_has_changed():
     searched(X, 2)
+    with next(Path("out").rglob("journal.log")).open("a") as journal:
+        journal.write('{"op_code": 4, "wor')  # As a full disk leaves it.
     assert len(searched(X, 3).trials) == 3 and reads().count("started trial-1") == 1
     searched(X + "\noverrides: {train.epochs: 1}", 1)
     assert reads().count("started trial-1") == 2

@@ -4,6 +4,7 @@ All is on disk, so any process can take up any trial, also one that a killed pro
 """
 
 import math
+import os
 import traceback
 import warnings
 from dataclasses import dataclass
@@ -74,17 +75,31 @@ class Contest:
         self.folder.mkdir(parents=True, exist_ok=True)
         # Optuna's own lock would outlive a process that is killed.
         lock: Any = FileLock(self.folder / ".journal.lock")
-        storage = JournalStorage(JournalFileBackend(str(self.folder / "journal.log"), lock))
+        with lock:
+            storage = _storage(self.folder / "journal.log", lock)
+            if not storage.get_all_studies():
+                optuna.create_study(storage=storage, study_name=NAME, direction="maximize")
         seed = hash((self.runs[0].seed, number)) % 2**32
-        study = optuna.create_study(
+        study = optuna.load_study(
             storage=storage,
             sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS),
             pruner=optuna.pruners.MedianPruner(TRIALS_BEFORE_STOPPING),
             study_name=NAME,
-            direction="maximize",
-            load_if_exists=True,
         )
         return study, storage
+
+
+def _storage(journal: Path, lock: Any) -> JournalStorage:
+    """A full disk can leave half a line, which Optuna would then write on from."""
+    written = journal.read_bytes() if journal.exists() else b""
+    if (whole := written.rfind(b"\n") + 1) < len(written):
+        os.truncate(journal, whole)
+    try:
+        return JournalStorage(JournalFileBackend(str(journal), lock))
+    except (ValueError, LookupError, TypeError) as error:
+        raise frame.FrameError(
+            f"{journal} is damaged ({error}); move its folder away to search this variant again"
+        ) from error
 
 
 @dataclass(frozen=True)

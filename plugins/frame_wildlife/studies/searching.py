@@ -99,8 +99,8 @@ def _contests(study: Study, runs: list[Trial], folder: StudyFolder) -> Iterator[
         require_val(own[0], folder)
         space = vetted(spaces[own[0].variant.name], own[0], study, folder)
         choosing = (score, study.lower_is_better, study.stop_early)
-        place = f"{slug(label)}-{_identity(own, space, choosing, folder)}"
-        yield Contest(own, space, *choosing, folder.out / "trials" / place, folder.plugins)
+        place = f"runs/{slug(label)}/search-{_identity(own, space, choosing, folder)}"
+        yield Contest(own, space, *choosing, folder.out / place, folder.plugins)
 
 
 def _score(study: Study) -> str | None:
