@@ -33,6 +33,7 @@ _KEY = re.compile(r"init|(data|augment|model|losses|train|stages|evaluator|obser
 # It may follow other text, as in `local-dir:/models/vit`. The `//` of an address is none.
 _ABSOLUTE = re.compile(
     r"""(?:^|(?<=[\s=:'"(\[,]))(?:/(?=[^/\s][^/]*/)|~[/\\]|[A-Za-z]:[/\\](?!/)|\\\\\w|file:/)"""
+    r"|(?<=sqlite:///)(?:/|[A-Za-z]:[/\\])"
 )
 
 

@@ -15,9 +15,10 @@ import pytest
 import frame
 from frame_plugins.datasets.simulated.animals import write_animals
 from frame_wildlife.authoring import write_plugin
+from frame_wildlife.studies import Sweep
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "frame-edges"
-WITHOUT_TEMPLATE = {"recipe", "form", "command", "page"}
+WITHOUT_TEMPLATE = {"recipe", "study", "source", "form", "command", "page"}
 KINDS = set(frame.Registry().kinds) - WITHOUT_TEMPLATE
 CORE_KINDS = {"dataset", "augmentation", "selector", "fusion", "loss"}
 
@@ -98,6 +99,14 @@ def test_a_catalogue_takes_the_packages_recipe_and_has_a_column_for_its_clue(
     assert identified.code == 0, identified.err
     matches = pd.read_csv("found/matches.csv")
     assert matches["identity"].iat[0] == "simulated-001" and matches["dots"].iat[0] > 0
+
+
+def test_each_package_ships_a_study_of_its_component_against_what_is_built_in(installed, on_path):
+    on_path(installed[0] / "site")
+    for kind in KINDS:
+        first, second = Sweep(f"my_{kind}", profile="smoke", seeds=[0]).trials
+        uses = [f'"use": "my_{kind}"' in json.dumps(each.resolved) for each in (first, second)]
+        assert uses == [False, True], kind
 
 
 def test_the_packages_clash_with_nothing(installed, on_path, cli):

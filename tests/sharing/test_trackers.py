@@ -61,7 +61,8 @@ def test_mlflow_has_one_record_with_the_recipe_the_curves_and_the_scores(tmp_pat
     assert [each.step for each in curve] == [1, 2, 3, 4, 5]
     assert [each.value for each in curve] == pytest.approx(history["loss.class"].tolist())
     assert data.metrics["final.test.top1"] == run.metrics["test"]["top1"]
-    assert "secret" not in str(data) and tmp_path.name not in str(data)
+    assert "secret" not in str(data) and tmp_path.name not in str(data) + run.shareable_recipe
+    assert run.recipe["observers"]["tracker"]["uri"] == uri
 
 
 def test_a_password_is_kept_out_of_a_recipe():

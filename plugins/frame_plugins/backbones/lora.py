@@ -24,9 +24,10 @@ def adapt(model: nn.Module, lora: Lora, restoring: bool) -> None:
     except ModuleNotFoundError as error:
         raise FrameError("`lora` needs peft; run: pip install 'frame-wildlife[lora]'") from error
     names = _layers(model, lora.targets)
+    alpha: Any = lora.alpha or lora.rank  # peft takes any number, and declares an int.
     config = peft.LoraConfig(
         r=lora.rank,
-        lora_alpha=lora.alpha or lora.rank,
+        lora_alpha=alpha,
         lora_dropout=lora.dropout,
         target_modules=names,
     )

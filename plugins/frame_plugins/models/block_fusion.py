@@ -1,7 +1,8 @@
 """Hosting any fusion inside a transformer's blocks."""
 
 from collections.abc import Callable
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 from torch import Tensor, nn
 
@@ -11,25 +12,19 @@ Placement = Literal["after", "before", "beside"]
 
 
 class BlockFusion(nn.Module):
-    """A fusion on a residual path in each chosen block, placed relative to its attention.
+    """A fusion on a residual path in each chosen block, as the host's `options` place it.
 
     Each path ends in a projection that starts at zero, so pretrained blocks begin undisturbed.
     """
 
-    def __init__(
-        self,
-        fusion: Factory[Fusion],
-        backbone: TokenBackbone,
-        context_width: int,
-        blocks: list[int] | None,
-        placement: Placement,
-    ) -> None:
+    def __init__(self, backbone: TokenBackbone, options: Any) -> None:
         super().__init__()
-        self.placement, width = placement, backbone.width
-        chosen = range(backbone.depth) if blocks is None else blocks
+        self.placement: Placement = options.fusion_placement
+        path = partial(_Path, options.block_fusion, backbone.width, options.context.width)
+        chosen = range(backbone.depth) if options.fusion_blocks is None else options.fusion_blocks
         if max(chosen, default=0) >= backbone.depth:
             raise FrameError(f"model.fusion_blocks: the blocks are 0 to {backbone.depth - 1}")
-        self.paths = nn.ModuleDict({str(n): _Path(fusion, width, context_width) for n in chosen})
+        self.paths = nn.ModuleDict({str(n): path() for n in chosen})
 
     def forward(
         self, context: Tensor, block: int, tokens: Tensor, attend: Callable[[Tensor], Tensor]

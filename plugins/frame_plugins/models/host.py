@@ -100,14 +100,13 @@ class Host(nn.Module):
                     require_tokens(trunk, key)
                     self.grid = trunk.grid
             if options.block_fusion and not (fusions and options.share_fusion):
-                where = (options.fusion_blocks, options.fusion_placement)
-                fusions = BlockFusion(options.block_fusion, trunk, options.context.width, *where)
+                fusions = BlockFusion(trunk, options)
             branch.fusions = fusions
             branch.selector = None if name == self.whole else selector_for(options.selector, trunk)
             if options.reconstruction:
                 self.decoders[name] = Decoder(trunk, shapes[name], options.reconstruction)
-        width, fusion = trunk.width * len(self.names), options.late_fusion
-        self.late_fusion = fusion and fusion(width=width, context_width=options.context.width)
+        width, late = trunk.width * len(self.names), options.late_fusion
+        self.late_fusion: Any = late and late(width=width, context_width=options.context.width)
         width = getattr(self.late_fusion, "out_width", width)
         self.head_name = "neck" if options.head.entry.name == "neck" else "head"
         for prefix in ("", "view_") if self.view else ("",):
@@ -145,7 +144,7 @@ class Host(nn.Module):
         return paid.unflatten(1, backbone.grid)
 
     def _features(self, batch: Batch) -> dict[str, Tensor]:
-        context, features, outputs = self.context and self.context(batch["context"]), [], {}
+        context, features, outputs = self.context and self.context(batch["context"]), [], Batch()
         for name in self.names:
             branch, viewed = self._branch(name), name == self.names[0] and self.view in batch
             selects = branch.selector is not None and name != self.whole

@@ -18,7 +18,7 @@ def depths(names: Iterable[str]) -> dict[str, int]:
         backbones.setdefault(found[1], []).append(found[2])
     result = {}
     for backbone, own in backbones.items():
-        blocks = [(found := _BLOCK.match(f".{name}")) and found[0] for name in own]
+        blocks = [(match := _BLOCK.match(f".{name}")) and match[0] for name in own]
         order = list(dict.fromkeys(filter(None, blocks)))
         last = max((at for at, block in enumerate(blocks) if block), default=-1)
         depth = len(order) + 1

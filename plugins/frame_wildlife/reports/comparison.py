@@ -182,6 +182,6 @@ def _read(file: Path) -> pd.DataFrame:
 def run_names(folders: list[Path], given: list[Path]) -> list[str]:
     """Runs go by the parts of their paths that differ, or by the id that they were fetched by."""
     paths = {own: own.resolve() for own, asked in zip(folders, given, strict=True) if own == asked}
-    common = os.path.commonpath([path.parent for path in paths.values()] or ["."])
+    common = os.path.commonpath([path.parent for path in paths.values()] or [Path()])
     names = [(paths[g].relative_to(common) if g in paths else g).as_posix() for g in given]
     return [f"{n} ({at + 1})" if n in names[:at] else n for at, n in enumerate(names)]

@@ -15,7 +15,7 @@ _KNOWN = "\0"
 """Stands for a known folder, whose name may hold any of the signs that end an unknown one."""
 _BEFORE = r"""(?<![^\s=:'"`(\[{,])"""
 _ROOT = (
-    r"/(?=[^/\s][^/\n]*/)|~[/\\]|[A-Za-z]:[/\\](?!/)|\\\\(?=\w)|file:/"
+    r"/(?=[^/\s][^/\n]*/)|~[/\\]|[A-Za-z]:[/\\](?!/)|\\\\(?=\w)|file:/|sqlite:///(?=/|[A-Za-z]:)"
     r"|\.\.[/\\](?=[^\n]*\w\.[A-Za-z])"  # A table may reach its photos from outside their folder.
 )
 _TO_FILE = r"""[^\n]*?(?<=[/\\])(?P<name>[^/\\\s]+\.[A-Za-z]\w*)(?=\.?(?:$|[\s,;:'"`)\]}]))"""

@@ -20,7 +20,7 @@ def write_bundle(run: frame.Run, repository: str, folder: Path) -> None:
     """Write the model, its scores and its card into an empty folder."""
     _require_no_sites(run)
     _require_paths_apart(run.folder)
-    known = [run.folder, *run.paths.values(), *run.registry.files]
+    known: list[str | Path] = [run.folder, *run.paths.values(), *run.registry.files]
     # Observers say nothing of the model, and may name the user's accounts and servers.
     saved = frame.read_yaml(run.folder / RECIPE)
     saved = json.loads(json.dumps({**saved, "observers": {}}))

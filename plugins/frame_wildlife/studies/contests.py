@@ -238,7 +238,7 @@ class _Watch:
         # From the file, since a kill may have come between an epoch's end and its report.
         history = pd.read_csv(event.folder / "history.csv")
         scores = history.filter(regex=r"^val\.").rename(columns=lambda name: name[len("val.") :])
-        if (name := self.contest.score or next(iter(scores), None)) not in scores:
+        if (name := self.contest.score or next(iter(scores), "")) not in scores:
             return
         with warnings.catch_warnings(action="ignore"):  # Optuna passes over a step that it has.
             for row, score in scores[name].dropna().items():

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import optuna
 import pandas as pd
@@ -67,7 +68,7 @@ def importances(contest: Contest, ended: list[FrozenTrial]) -> dict[str, float]:
         return {}
     study = optuna.create_study(direction="maximize")
     for trial, value in zip(drawn, values, strict=True):
-        asked = {"params": trial.params, "distributions": trial.distributions}
+        asked: dict[str, Any] = {"params": trial.params, "distributions": trial.distributions}
         study.add_trial(
             optuna.create_trial(value=min(known) if math.isnan(value) else value, **asked)
         )

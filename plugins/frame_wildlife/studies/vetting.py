@@ -54,7 +54,8 @@ def _resolved(
 ) -> Any:
     settings = [Setting(key, text, space[key].place) for key, text in values.items()]
     texts = [*run.overrides, *(f"{key}={text}" for key, text in values.items())]
-    asked = {"data": run.data, "profile": run.profile, "traits": run.resolved.get("sized_for")}
+    asked: dict[str, Any] = {"data": run.data, "profile": run.profile}
+    asked["traits"] = run.resolved.get("sized_for")
     try:
         return frame.resolve(run.variant.recipe, texts, plugins=plugins, **asked)
     except frame.FrameError as error:

@@ -79,7 +79,7 @@ class _Watched:
         self._read: Rows = {}
         self._after: dict[str, Rows] = {}
         self._changed: set[tuple[str, str]] = set()
-        self.model.register_forward_hook(self._see_model)
+        step.objective.get_submodule("model").register_forward_hook(self._see_model)
         step.take(self._see_augmentation)
 
     def rows(self) -> Iterator[tuple[str, list[Tensor]]]:
