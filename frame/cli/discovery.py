@@ -8,6 +8,7 @@ from pathlib import Path
 
 from frame.config.layers import Overrides
 from frame.contracts.errors import FrameError, suggest
+from frame.contracts.hookspecs import NO_COMPONENTS
 from frame.files.yaml_reader import dump_yaml
 from frame.registry.entries import Entry
 from frame.registry.faults import fault_of
@@ -27,8 +28,7 @@ def manual(registry: Registry, kind: str | None) -> str:
     """Every component with its purpose and options, in Markdown."""
     from frame.registry.option_table import options_of
 
-    others = ("recipe", "study", "source", "command", "form")
-    kinds = {p: e for p, e in _by_kind(registry, kind).items() if e[0].kind not in others}
+    kinds = {p: e for p, e in _by_kind(registry, kind).items() if e[0].kind not in NO_COMPONENTS}
     if kind and not kinds and _by_kind(registry, kind):
         raise FrameError(f"--markdown describes components, and not {kind}; leave one of them out")
     lines = ["# Components", "", "Written by `frame list --markdown > docs/components.md`.", ""]
@@ -75,7 +75,7 @@ def plugin_report(registry: Registry, reserved: Collection[str]) -> str:
 def show(
     registry: Registry, name: str, overrides: Overrides, profile: str | None, data: Path | None
 ) -> str:
-    kinds = (kind for kind in registry.kinds if kind not in ("study", "source", "command", "form"))
+    kinds = (kind for kind in registry.kinds if kind == "recipe" or kind not in NO_COMPONENTS)
     entries = [entry for kind in kinds for entry in registry.entries(kind)]
     found = [entry for entry in entries if name in (entry.name, entry.qualified)]
     components = [entry for entry in found if entry.kind != "recipe"]

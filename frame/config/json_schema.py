@@ -8,6 +8,7 @@ import inspect
 from typing import Any
 
 from frame.config.schema import Recipe, Wiring
+from frame.contracts.hookspecs import NO_COMPONENTS
 from frame.contracts.notes import note
 from frame.registry.entries import Entry
 from frame.registry.faults import fault_of
@@ -43,7 +44,7 @@ def recipe_schema(registry: Registry) -> Schema:
         },
     }
     for kind in registry.kinds:
-        if kind not in ("recipe", "form", "command"):
+        if kind not in NO_COMPONENTS:
             root["$defs"][f"kind.{kind}"] = _kind(registry, kind)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "title": "Recipe"}
 

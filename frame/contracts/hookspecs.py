@@ -38,6 +38,7 @@ KINDS = {
     "form": "frame_forms",
     "command": "frame_commands",
 }
+NO_COMPONENTS = ("recipe", "study", "source", "form", "command")
 
 
 @hookspec

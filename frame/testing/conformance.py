@@ -8,6 +8,7 @@ import torch
 from frame.config.layers import Overrides, RecipeSource
 from frame.config.schema import Recipe, load_recipe
 from frame.contracts.errors import FrameError
+from frame.contracts.hookspecs import NO_COMPONENTS
 from frame.registry.entries import Entry, Plugin
 from frame.registry.factory import Factory, validate_component
 from frame.registry.plugins import Registry
@@ -54,7 +55,7 @@ def assert_conforms(
     and by default has the options and inputs that the recipe gives it.
     """
     registry = Registry(plugins)
-    if kind in ("recipe", "form", "command"):
+    if kind in NO_COMPONENTS:
         raise FrameError(f"a {kind} is no component, and has no contract to check")
     registry.entries(kind)
     entry = registry.find(kind, component) if isinstance(component, str) else None

@@ -12,12 +12,12 @@ import pytest
 
 import frame
 from frame.config.schema import load_recipe
+from frame.contracts.hookspecs import NO_COMPONENTS
 from frame.testing import assert_conforms
 from frame.testing.subject import components
 from plugins import smallest_layouts as layouts
 
 REGISTRY = frame.Registry()
-NO_COMPONENTS = ("recipe", "study", "source", "form", "command")
 BUILT_INS = [
     pytest.param(entry, id=f"{kind}-{entry.name}")
     for kind in REGISTRY.kinds
@@ -43,6 +43,7 @@ EXAMPLES = {
     },
     ("matcher", "lightglue"): {"options": {"points": 16, "size": 48, "weights": "random"}},
     ("matcher", "loftr"): {"options": {"size": 32, "weights": "random"}},
+    ("loss", "instance_contrast"): {"inputs": ["feature", "feature"]},
     ("schedule", "steps"): {"options": {"at": [0.5]}},
     ("optimizer", "sgd"): {"options": {"lr": 0.01}},
     ("optimizer", "adam"): {"options": {"lr": 0.01}},

@@ -56,7 +56,7 @@ def test_mlflow_has_one_record_with_the_recipe_the_curves_and_the_scores(tmp_pat
     run, history = stopped_and_resumed(observer, lambda: states.append(record().info.status))
     info, data = record().info, record().data
     assert (*states, info.status, info.run_name) == ("KILLED", "FINISHED", "toy, seed 0")
-    assert (data.params["train.optimizer.lr"], data.params["init"]) == ("0.03", "<init>")
+    assert (data.params["train.optimizer.lr"], data.params["init"]) == ("0.03", "[path]")
     curve = mlflow.MlflowClient(uri).get_metric_history(info.run_id, "loss.class")
     assert [each.step for each in curve] == [1, 2, 3, 4, 5]
     assert [each.value for each in curve] == pytest.approx(history["loss.class"].tolist())
@@ -101,7 +101,7 @@ def test_wandb_has_one_record_with_the_recipe_the_curves_and_the_scores(tmp_path
     runs = [each.run for each in records if each.HasField("run")]
     assert {(each.run_id, each.project) for each in runs} == {(runs[0].run_id, "mine")}
     recipe = values_of(runs[0].config.update)
-    assert (recipe["train.optimizer.lr"], recipe["init"]) == (0.03, "<init>")
+    assert (recipe["train.optimizer.lr"], recipe["init"]) == (0.03, "[path]")
     rows = [values_of(each.history.item) for each in records if each.HasField("history")]
     assert [row["epoch"] for row in rows] == [1, 2, 3, 4, 5]
     assert [row["loss.class"] for row in rows] == pytest.approx(history["loss.class"].tolist())

@@ -1,6 +1,7 @@
 """What the observers for experiment trackers share."""
 
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -36,25 +37,31 @@ class Tracker:
         raise NotImplementedError
 
     def __call__(self, event: frame.Event) -> None:
-        # A run that was killed while its observers wrote is told only that it has finished.
-        if event.name in ("started", "finished") and not self.is_open:
-            self._open(event.folder)
+        if event.name == "started":
+            self._open(event.folder, event.values)
+        elif event.name == "finished" and not self.is_open:  # It was killed while it reported.
+            self._open(event.folder, event.run.recipe)
         if not self.is_open:
             return
         if event.name == "epoch":
-            rows = len((event.folder / "history.csv").read_bytes().splitlines()) - 1
+            before = self.epochs_before.get(event.values["stage"], 0)
             numbers = {k: float(v) for k, v in event.values.items() if k not in ("stage", "epoch")}
-            self.log(rows, numbers)
+            self.log(before + event.values["epoch"], numbers)
         elif event.name == "finished":
             self.score({f"final.{key}": value for key, value in _dotted(event.values)})
             self._close("finished")
         elif event.name == "stopped":
             self._close("failed" if event.values["failed"] else "interrupted")
 
-    def _open(self, folder: Path) -> None:
-        # The saved recipe has a stand-in for each path. An observer's options may hold an address.
-        recipe = without_secrets({**frame.read_yaml(folder / "recipe.yaml"), "observers": {}})
-        name = without_secrets(self.title) or f"{recipe['name']}, seed {recipe['seed']}"
+    def _open(self, folder: Path, recipe: Mapping[str, Any]) -> None:
+        stages = recipe.get("stages", {})
+        lengths = (each.get("epochs", recipe["train"]["epochs"]) for each in stages.values())
+        self.epochs_before = dict(zip(stages, accumulate(lengths, initial=0), strict=False))
+        texts = (value for _, value in _dotted(recipe) if isinstance(value, str))
+        paths = [text for text in texts if Path(text).is_absolute()]
+        # An observer's options may name the user's accounts and servers.
+        title, recipe = without_secrets([self.title, {**recipe, "observers": {}}], paths)
+        name = title or f"{recipe['name']}, seed {recipe['seed']}"
         file = folder / self.id_file
         known = file.read_text("utf-8").strip() if file.exists() else None
         frame.write_text(file, self.open(folder, known, name, dict(_dotted(recipe))) + "\n")
