@@ -22,7 +22,6 @@ POPULATION, DAYS, BURST = 40, 90, 3
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", nargs="?", help="not used: the frames are simulated")
     parser.add_argument("--frames", type=int, default=10_000)
     triggers = parser.parse_args().frames / BURST
     with TemporaryDirectory() as scratch:

@@ -11,9 +11,10 @@ from review.study import ANIMALS, names_in
 
 import frame
 from frame_wildlife.catalog.store import open_store
-from frame_wildlife.review import ReviewPage, offline, open_desk, serve
+from frame_wildlife.review import ReviewPage, Studies, offline, open_desk, serve
 from frame_wildlife.review.app import make_app
 from frame_wildlife.review.offline import write_page
+from frame_wildlife.review.wording import without_commands
 
 HOME = "http://127.0.0.1:8123"
 RELEASED_START = """<!doctype html>
@@ -66,6 +67,43 @@ def test_another_origin_or_host_can_neither_read_nor_write(client, study, header
     own = {"Origin": HOME, "Sec-Fetch-Site": "same-origin"}
     assert name(client, "lone", "Ember", headers=own).status_code == 200
     assert names_in(study)["lone"] == "Ember"
+
+
+def test_another_origin_reaches_no_folder_study_or_job(tmp_path):
+    client, foreign = make_app(Studies(tmp_path)).test_client(), {"Sec-Fetch-Site": "cross-site"}
+    for path in ("/folders", "/folders/cards", "/studies", "/work", "/exports/secr.zip"):
+        assert client.get(path, headers=foreign).status_code == 403
+    for path in ("/studies", "/work", "/work/stop", "/backups"):
+        assert client.post(path, json={"name": "A"}, headers=foreign).status_code == 403
+    for name in ("../A", "con", ""):
+        assert "needs a name" in client.post("/studies", json={"name": name}).json["error"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_renamed_station_takes_its_photos_along_and_a_merged_one_its_dates(client):
+    def stations():
+        sheet = client.get("/sheets/stations").json
+        return sheet["revision"], {s["name"]: (s["frames"], s["days"]) for s in sheet["stations"]}
+
+    def save(old, name, start, end):
+        stay = {"station": "", "start": start, "end": end}
+        fields = {"station": {"name": name}, "deployments": [stay], "revision": stations()[0]}
+        return change(client, kind="station", old=old, **fields).json
+
+    change(client, kind="correct", photos=["lone", "doubt-0"], cells={"station": "Dam"})
+    save("Dam", "Weir", "2024-03-08", "2024-03-09")
+    save(None, "Ford", "2024-03-01", "2024-03-03")
+    assert stations()[1] == {"Weir": (2, 2), "Ford": (0, 3)}
+    done = save("Weir", "ford", "2024-03-08", "2024-03-09")
+    assert stations()[1] == {"Ford": (2, 5)}
+    assert change(client, kind="undo", action=done["action"], mark="another").status_code == 409
+    change(client, kind="undo", action=done["action"], mark=done["mark"])
+    assert stations()[1] == {"Weir": (2, 2), "Ford": (0, 3)}
+
+
+def test_the_notes_of_a_job_advise_no_command():
+    note = "No animal was found in 2 photos; give their boxes, or use --locator none:\n  a.jpg"
+    assert without_commands(note) == "No animal was found in 2 photos:\n  a.jpg"
 
 
 def test_a_form_is_no_change_and_the_page_cannot_be_framed(client):

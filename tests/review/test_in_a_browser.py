@@ -266,6 +266,21 @@ def test_the_name_of_one_photo_is_not_given_to_the_rest_of_its_group_unasked(rev
 
 
 @by_mouse
+def test_an_encounter_is_named_whole_and_those_left_out_stay_undecided(planting):
+    herd = "('doubt-0', 'doubt-2', 'lone', 'old-5-1')"
+    review = planting(f"UPDATE photos SET encounter = 'herd' WHERE photo IN {herd}")
+    review.open("doubt-0").press("#to-groups")
+    review.page.get_by_label("What puts photos together").select_option("encounter")
+    review.press(review.page.get_by_role("button", name="Name 3 photos"))
+    review.answer("It is Zola")
+    review.tick("dialog", "lone")
+    review.answer("Name the ticked photos")
+    review.said("named 2 photos")
+    assert review.decided() == {"doubt-0": "Zola", "doubt-2": "Zola"}
+    assert set_aside_in(review.catalog) == set()
+
+
+@by_mouse
 def test_unclear_photos_follow_the_doubtful_ones_and_are_never_accepted(planting):
     unclear = "('doubt-0', 'known-1')"
     review = planting(f"UPDATE proposals SET verdict='unclear', grp=NULL WHERE photo IN {unclear}")

@@ -28,6 +28,8 @@ SMALLEST_SCENE = 256
 """In pixels. No camera takes a smaller photo, so someone has cropped it to an animal."""
 SMALL = 0.45
 """An animal whose box has no side above this share of the photo's is looked at again, closer."""
+FILLED = 0.8
+"""Beside a figure with this share of the photo, what is left is as likely a patch of its coat."""
 SLIVER = 0.05
 """A large figure whose radius is under this share of the photo is a branch or a shadow."""
 
@@ -57,7 +59,7 @@ class SalientLocator:
         self.registry, self.size, self.beside = registry, size, beside
         self.crops_up_to = crops_up_to
         self.backbone: Mapping = backbone or {"use": "timm", "name": "facebook/dinov2-small"}
-        self.signature = f"salient 1: {size} {beside} {crops_up_to} {sorted(self.backbone.items())}"
+        self.signature = f"salient 2: {size} {beside} {crops_up_to} {sorted(self.backbone.items())}"
         self._model: _Patches | None = None
         self._loading = Lock()
 
@@ -65,6 +67,8 @@ class SalientLocator:
         if max(photo.size) <= self.crops_up_to:
             return [Animal.of_mask(np.ones((1, 1), bool))]
         figure, clear = self._figure(photo)
+        if clear and figure.mean() > FILLED:
+            return [Animal.of_mask(np.ones((1, 1), bool))]
         found = [self._checked(photo, a) for a in _apart(figure, self.beside)] if clear else []
         if animals := [each for each in found if each is not None]:
             return animals
