@@ -49,6 +49,7 @@ INTO_CATALOGUES = {
     "redo": "",
     "backup": "copy.db",
     "review": "--no-browser",
+    "app": "--no-browser",
 }
 PRINTERS = {"list", "show", "plugins", "compare", "publish"}
 OVERRIDDEN = {
