@@ -50,7 +50,7 @@ def test_an_idea_becomes_a_table_and_a_model_that_another_environment_loads(
 
         # Another process, with no token, no cache and none of the first one's files.
         (other := tmp_path / "other").mkdir()
-        os.rename("photos", other / "photos")
+        Path("photos").rename(other / "photos")
         paths = os.pathsep.join([str(tmp_path / "site"), os.environ.get("PYTHONPATH", "")])
         fresh = {"HF_HOME": str(other / "hub"), "HF_HUB_CACHE": str(other / "hub"), "HF_TOKEN": ""}
         environment = os.environ | fresh | {"PYTHONPATH": paths, "XDG_CACHE_HOME": str(other)}

@@ -49,7 +49,7 @@ class WeightsAndBiases(Tracker):
             quiet=True,
         )
         self.run = wandb.init(
-            dir=folder,
+            dir=folder.absolute(),
             id=known,
             resume="allow" if known else None,
             reinit="create_new",

@@ -50,7 +50,7 @@ def draw_preview(
     frame.check_output(out, _is_ours, inputs=step.dataset.input_files(), overwrite=overwrite)
     watched = _Watched(step)
     samples = watched.batch["index"].tolist()[:count]
-    rows = {caption: images[:count] for caption, images in watched.rows()}
+    rows = {caption: images[: len(samples)] for caption, images in watched.rows()}
     if not rows:
         raise frame.FrameError(f"the batch has no image to draw, only {', '.join(watched.batch)}")
     redactor, dataset = Redactor(), step.dataset
@@ -146,7 +146,7 @@ def _figure(title: str, headings: list[str], rows: Rows) -> Figure:
     figure.suptitle(title, size=9, parse_math=False)
     grid = figure.subplots(len(rows), len(headings), squeeze=False)
     for (caption, images), line in zip(rows.items(), grid, strict=True):
-        images, remark = _displayable(torch.stack(images))
+        images, remark = _displayable(images)
         line[0].set_ylabel(fill(caption + remark, 24), fontsize=8, parse_math=False)
         for image, axes in zip(images, line, strict=False):
             axes.imshow(as_picture(image), interpolation="nearest")
@@ -156,14 +156,15 @@ def _figure(title: str, headings: list[str], rows: Rows) -> Figure:
     return figure
 
 
-def _displayable(images: Tensor) -> tuple[Any, str]:
+def _displayable(images: list[Tensor]) -> tuple[list[Tensor], str]:
     """What is far outside 0..1 would be drawn plain black or white, and so is stretched."""
-    remark = "" if images.isfinite().all() else " (not finite)"
-    images = images.nan_to_num(0, 0, 0)
-    low, high = float(images.min()), float(images.max())
+    remark = "" if all(each.isfinite().all() for each in images) else " (not finite)"
+    images = [each.nan_to_num(0, 0, 0) for each in images]
+    low, high = min(float(each.min()) for each in images), max(float(each.max()) for each in images)
     if low > -0.1 and high < 1.1:
         return images, remark
-    return (images - low) / max(high - low, 1e-12), f"{remark} (from {low:.3g} to {high:.3g})"
+    stretched = [(each - low) / max(high - low, 1e-12) for each in images]
+    return stretched, f"{remark} (from {low:.3g} to {high:.3g})"
 
 
 def _short(text: str) -> str:
