@@ -15,7 +15,8 @@ class ByEdges(torch.nn.Module):
     reads = ("rgb_hf",)
 
     def forward(self, patches, attention, edges):
-        return frame.Selection(torch.nn.functional.avg_pool2d(edges[:, 0], 16).flatten(1).topk(4).indices)
+        strength = torch.nn.functional.avg_pool2d(edges[:, 0], 16).flatten(1)
+        return frame.Selection(strength.topk(4).indices)
 
 def frame_selectors():
     return {"by_edges": ByEdges}

@@ -69,7 +69,7 @@ def test_two_nodes_resume_a_run_and_give_the_weights_of_one_process(sbatch):
     two, untrained = frame.load("two"), one.untrained().state_dict()
     assert (one.model.neck.norm.weight - untrained["neck.norm.weight"]).abs().max() > 1e-4
     torch.testing.assert_close(two.model.state_dict(), one.model.state_dict(), atol=2e-6, rtol=1e-5)
-    assert sorted(os.listdir("two")) == sorted(os.listdir("one"))
+    assert Path("two/files.txt").read_text() == Path("one/files.txt").read_text()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Slurm runs on Linux")

@@ -25,7 +25,7 @@ def offline(tmp_path, monkeypatch):
 
 
 def stopped_and_resumed(observer, between=lambda: None):
-    """Two stages, of 2 and 3 epochs, from another run's weights, whose path is the user's secret."""
+    """Two stages, of 2 and 3 epochs, from another run's weights, whose path is a secret."""
 
     class Stop:
         def frame_event(self, event):
