@@ -47,6 +47,11 @@ def test_folders_are_stations_which_share_no_encounter(quick, cards, capsys, tmp
     ]
 
 
+def test_the_user_can_say_which_level_is_the_station(quick, cards):
+    named_as_files(quick, cards.parent, overrides=["data.levels=[survey,camera]"])
+    assert quick.stations()["station"].tolist() == ["North", "South"]
+
+
 def test_the_user_can_name_a_cards_station(quick, cards):
     named_as_files(quick, cards / "North", station="Dam")
     assert quick.stations()["station"].tolist() == ["Dam"]
@@ -138,7 +143,8 @@ def test_a_filmed_animal_counts_by_its_best_frames(quick, tmp_path, monkeypatch)
     assert all(2 <= float(path.removeprefix("Clove/0.MP4#t=")) < 3 for path in found["path"])
 
 
-def test_a_detectors_people_empties_and_other_species_are_kept_apart(quick, cards):
+@pytest.mark.parametrize("with_a_table", [False, True])
+def test_a_detectors_people_empties_and_other_species_are_kept_apart(quick, cards, with_a_table):
     def found(category, *species):
         box = {"category": category, "conf": 0.9, "bbox": [0.1, 0.1, 0.5, 0.5]}
         return [box | {"classifications": [[each, 0.9] for each in species]}]
@@ -148,6 +154,8 @@ def test_a_detectors_people_empties_and_other_species_are_kept_apart(quick, card
     images = [{"file": f"{path}.JPG", "detections": boxes} for path, boxes in shown.items()]
     legend = {"classification_categories": {"0": "serval", "1": "goat"}}
     (cards / "md.json").write_text(json.dumps({"images": images, **legend}))
+    if with_a_table:
+        (cards / "all.csv").write_text("\n".join(["File", *(each["file"] for each in images)]))
     assert quick.add(cards, ["data.species=Serval"]) == (1, 0)
     assert list(piles(quick).values()) == [Pile.OTHER, Pile.OTHER, Pile.EMPTY]
     assert quick.stations()[["frames", "days"]].values.tolist() == [[2, 2], [2, 2]]

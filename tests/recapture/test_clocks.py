@@ -47,3 +47,9 @@ def test_a_wrong_year_is_told_by_the_deployment_or_by_the_other_stations(study, 
     assert (doubt.run.station, doubt.guess) == ("C", datetime(2024, 3, 5, 20))
     assert catalog.shift_clock("C/4.JPG", by="+366d") == 1
     assert catalog.doubtful_clocks() == []
+
+
+def test_dates_that_a_user_gave_are_not_doubted(study):
+    catalog = study(*[(name, "2024-03-01 20:00", "Ada") for name in "ABC"])
+    catalog.correct(["C/2.JPG"], date="2019-06-01")
+    assert catalog.doubtful_clocks() == []

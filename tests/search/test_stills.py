@@ -65,6 +65,17 @@ def test_an_animal_that_lies_still_is_outlined_without_the_boulders(locator, inf
     assert (mask & body).sum() / (mask | body).sum() > 0.6
 
 
+@pytest.mark.parametrize("minutes", [0.01, 20])
+def test_frames_with_no_pause_between_them_are_empty_too(locator, minutes):
+    photos = [shot(n % 9, animal=n == 3) for n in range(24)]
+    view = view_of(photos, [n * minutes / 60 for n in range(24)])
+    found = [
+        locator.locate_still(Still(view, n, lambda n=n: photos[n].crop((0, 0, 480, 327))))
+        for n in (3, 4)
+    ]
+    assert [len(each) for each in found] == [1, 0]
+
+
 def test_photos_from_a_camera_in_the_hand_share_no_background():
     photos = [shot(n, animal=True).rotate(2 * n, translate=(5 * n, 0)) for n in range(5)]
     assert not view_of(photos, [0] * 5).fixed

@@ -24,6 +24,8 @@ DOUBTFUL, FOREIGN, CLEAR, PLAIN = 0.27, 0.4, 0.5, 0.58
 earn a closer look; belong to an animal; prove one that also stands out; and prove one by itself."""
 SCENERY = 0.3
 """What stands out is rocks or trees, if it has more than this share of a frame and is at rest."""
+FROZEN = 5
+"""No animal keeps quite still for so many more frames, unless it sleeps."""
 FINE = 256
 KIN = 0.6
 """The cosine with a changed patch from which one that has lain still is of the same animal."""
@@ -66,7 +68,7 @@ def is_unchanged(still: Still) -> bool:
 def evidence_of(still: Still) -> Evidence | None:
     """None where the other frames say nothing: none is like it, or nothing moved on its visit."""
     new, background = still.settled < CHANGED, still.settled > UNCHANGED
-    moved = None if still.still is None else _patches_of(still.still < CHANGED)
+    moved = _patches_of(np.median(still.beside, axis=0) < CHANGED) if still.beside else None
     comparable = bool(np.mean(~new) > COMPARABLE)
     if moved is not None and _patches_of(moved & new).any():
         # An animal that lingers has moved only in part, but all of it is new.
@@ -77,6 +79,22 @@ def evidence_of(still: Still) -> Evidence | None:
     else:
         return None
     return Evidence(changed.astype(np.float32), background.astype(np.float32), comparable)
+
+
+def may_be_resting(still: Still, figure: np.ndarray) -> bool:
+    """Whether what stands out may be an animal, in a frame that is like most others of its visit.
+
+    It may if the few changes on that visit were its own, or if there were none in a short burst.
+    """
+    if not still.beside:
+        return True
+    if figure.mean() > SCENERY:
+        return False
+    stirred = _patches_of(np.min(still.beside, axis=0) < CHANGED)
+    if not stirred.any():
+        return len(still.beside) < FROZEN
+    inside = cv2.resize(figure.astype(np.uint8), stirred.shape[::-1])
+    return bool(ndimage.binary_dilation(inside, iterations=3)[stirred].mean() > 0.6)
 
 
 def finding_of(evidence: Evidence, tokens: np.ndarray, salient: np.ndarray | None) -> Finding:

@@ -82,13 +82,7 @@ class SalientLocator:
             return []
         photo, evidence = still.photo, background.evidence_of(still)
         if evidence is None:
-            animals = self.locate(photo)
-            # Where nothing moved, scenery or a whole frame is no animal.
-            return [
-                each
-                for each in animals
-                if still.still is None or each.mask.mean() < background.SCENERY
-            ]
+            return [a for a in self.locate(photo) if background.may_be_resting(still, a.mask)]
 
         def closer(animal: Animal, always: bool = False) -> Animal | None:
             def look(part: Image.Image, corners: np.ndarray) -> np.ndarray | None:

@@ -18,7 +18,8 @@ from PIL import Image
 GLANCE = 256
 """The longer side of the grey pictures that are compared."""
 CELL = 4
-ANOTHER_VISIT = timedelta(minutes=30)
+ANOTHER_VISIT, LONGEST_VISIT = timedelta(minutes=30), timedelta(hours=2)
+MOST_OF_A_VISIT = 200
 UNTIMED_VISIT = 10
 """With no times, so many files in a row may be one visit."""
 VISITS, OF_EACH, OF_ITS_OWN = 8, 3, 8
@@ -45,7 +46,7 @@ class View:
         self.scene = rows.start / height, rows.stop / height
         """Its top and its bottom between any banners, as shares of the height."""
         self.glances = [each[rows] for each in glances]
-        self.visits = _visits(times)
+        self.times, self.visits = times, _visits(times)
         rough = np.array([_rough(each) for each in self.glances])
         self._likeness = rough @ rough.T
         self._pattern = lru_cache(256)(lambda at: _pattern(self.glances[at]))
@@ -85,7 +86,7 @@ class View:
         ranked: dict[int, list[int]] = {}
         for other in np.argsort(-self._likeness[at]).tolist():
             visit = int(self.visits[other])
-            if visit != self.visits[at] and (visit in ranked or len(ranked) < VISITS):
+            if (visit in ranked or len(ranked) < VISITS) and self._far_apart(at, other):
                 ranked.setdefault(visit, []).append(other)
         maps = [np.zeros_like(self._pattern(at).variance)]
         for frames in ranked.values():
@@ -100,15 +101,22 @@ class View:
         lit_alike = int(np.sum(shares > 0.7 * shares.max()))
         return np.sort(maps, axis=0)[-(1 + max(0, lit_alike - 1) // 3)]
 
-    def still(self, at: int) -> np.ndarray | None:
-        """How well each cell agrees with most frames of its own visit, if there are any."""
+    def within_its_visit(self, at: int) -> list[np.ndarray]:
+        """How well each cell agrees with some frames of its own visit, that are like it at all."""
         own = [each for each in np.flatnonzero(self.visits == self.visits[at]) if each != at]
         maps = [self.agreement(at, int(other)) for other in _spread(own, OF_ITS_OWN)]
-        shares = [np.mean(each > SAME) for each in maps]
-        alike = [
-            each for each, share in zip(maps, shares, strict=True) if share > 0.5 * max(shares)
-        ]
-        return np.median(alike, axis=0) if alike and max(shares) > 0.2 else None
+        shares = [float(np.mean(each > SAME)) for each in maps]
+        best = max(shares, default=0)
+        return [m for m, share in zip(maps, shares, strict=True) if share > best / 2 and best > 0.2]
+
+    def _far_apart(self, at: int, other: int) -> bool:
+        """Frames on either side of the end of a long visit may still show one pose."""
+        if self.visits[at] == self.visits[other]:
+            return False
+        own, theirs = self.times[at], self.times[other]
+        if own and theirs:
+            return abs(own - theirs) > ANOTHER_VISIT or abs(at - other) > MOST_OF_A_VISIT / 2
+        return abs(at - other) > UNTIMED_VISIT / 2
 
 
 class Still:
@@ -128,9 +136,9 @@ class Still:
         return self._view.settled(self._at)
 
     @cached_property
-    def still(self) -> np.ndarray | None:
-        """The same for the other frames of its own visit, or None where none is like it."""
-        return self._view.still(self._at)
+    def beside(self) -> list[np.ndarray]:
+        """Such a map for each of a few other frames of its own visit, where any is like it."""
+        return self._view.within_its_visit(self._at)
 
 
 def _spread(items: Sequence[int], most: int) -> list[int]:
@@ -139,12 +147,17 @@ def _spread(items: Sequence[int], most: int) -> list[int]:
 
 
 def _visits(times: Sequence[datetime | None]) -> np.ndarray:
-    """A number for each frame, which rises after each long pause."""
-    visits, untimed = [0], 0
-    for earlier, later in pairwise(times):
-        untimed = 0 if earlier and later else untimed + 1
-        ended = abs(later - earlier) > ANOTHER_VISIT if earlier and later else None
-        visits.append(visits[-1] + (untimed % UNTIMED_VISIT == 0 if ended is None else ended))
+    """A number for each frame, which rises after each long pause. Wind or a timer can set a camera
+    off all day, so no visit is longer than an animal's may be."""
+    visits, first = [0], 0
+    for at, (earlier, later) in enumerate(pairwise(times), 1):
+        if earlier and later:
+            ended = later - earlier > ANOTHER_VISIT or at - first >= MOST_OF_A_VISIT
+            ended |= later - (times[first] or earlier) > LONGEST_VISIT
+        else:
+            ended = at - first >= UNTIMED_VISIT
+        visits.append(visits[-1] + ended)
+        first = at if ended else first
     return np.array(visits)
 
 

@@ -33,7 +33,11 @@ class Doubt(NamedTuple):
 
 def doubts(effort: Effort) -> list[Doubt]:
     """Only cameras at stations are doubted, since other photos come from any time."""
-    placed = [run for run in effort.runs if run.station]
+    listed = {each.name for each in effort.fieldwork.stations}
+    if not listed and not any(each.sighting.station for each in effort.frames):
+        return []
+    named = (run for run in effort.runs if run.station in listed or run.frames[0].sighting.station)
+    placed = [run for run in named if run.station]
     return [found for run in placed if (found := next(_doubts(run, placed, effort), None))]
 
 
@@ -65,7 +69,11 @@ def _doubts(run: Run, runs: Sequence[Run], effort: Effort) -> Iterator[Doubt]:
             return
         if not before or not before.span.overlaps(run.span):
             return  # The field notes bear it out.
-    if before and first < before.times[-1] and (fell or len(before.frames) > 2):
+    sighting = run.frames[0].sighting
+    if sighting.facts.get("date") != sighting.exif.get("date"):
+        return  # Someone has given it that date.
+    # A few files may be named in any order.
+    if before and first < before.times[-1] - (0 * DAY if len(before.frames) > 2 else ALONE):
         reason = f"had jumped back from {before.times[-1]:%Y-%m-%d}, as after a loss of power"
         yield Doubt(run, reason, before.span.end + 59 * SECOND)
     if first.year < EARLIEST_YEAR or run.span.start > datetime.now() + 2 * DAY:

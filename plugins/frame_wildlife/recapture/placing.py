@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from frame_wildlife.photos.sightings import Sighting
-from frame_wildlife.recapture.distances import apart
+from frame_wildlife.recapture.distances import METRES_A_DEGREE, apart
 from frame_wildlife.recapture.fieldwork import Deployment, Fieldwork, Position, Station
 from frame_wildlife.recapture.times import when
 from frame_wildlife.tables.cells import name_key, plain_name
@@ -76,9 +76,8 @@ class Placing:
     def _found_at(self, station: str, camera: str, position: Position | None) -> str | None:
         if not station and not position:
             return None
-        held = next(
-            (s for s in self.found.values() if s.name.casefold() == station.casefold()), None
-        )
+        namesakes = (s for s in self.found.values() if s.name.casefold() == station.casefold())
+        held = next(namesakes, None) if station else None
         if held and not (position and held.position):
             self.found[held.name] = held._replace(position=held.position or position)
             return held.name
@@ -95,8 +94,10 @@ class Placing:
 
 
 def _nearest(position: Position, stations: Iterable[Station], within: float) -> str | None:
+    reach = within / METRES_A_DEGREE * 1.1  # Photos from a walk may have thousands of places.
+    near = (s for s in stations if s.position and abs(s.position.north - position.north) <= reach)
     metres, name = min(
-        ((apart(position, each.position), each.name) for each in stations if each.position),
+        ((apart(position, each.position), each.name) for each in near if each.position),
         default=(within + 1, ""),
     )
     return name if metres <= within else None

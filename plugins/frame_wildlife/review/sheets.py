@@ -163,6 +163,7 @@ def _doubt(doubt: Doubt) -> dict[str, Any]:
     ends = [doubt.run.frames[0].sighting, doubt.run.frames[-1].sighting]
     return {
         "said": str(doubt),
+        "station": doubt.run.station,
         "count": len(doubt.run.frames),
         "guess": f"{doubt.guess:%Y-%m-%d %H:%M}" if doubt.guess else "",
         "ends": [{"photo": each.photo, "path": each.path, "taken": _taken(each)} for each in ends],

@@ -19,7 +19,7 @@ from frame_wildlife.review.wording import without_commands
 BARS = {"TQDM_BAR_FORMAT": "\x1f{desc}\x1f{n_fmt}\x1f{total_fmt}\x1f"}
 """For the process's environment: tqdm's own way to give every bar another form."""
 _BAR = re.compile("\x1f(.*?)\x1f(\\d+)\x1f(\\d*).*?\x1f")
-_CURSOR = re.compile("\x1b\\[\\d*[A-Za-z]")
+_CURSOR = re.compile("\x1b\\[[\\d;?]*[A-Za-z]")
 
 
 class Screen(io.TextIOBase):

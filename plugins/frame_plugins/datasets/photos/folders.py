@@ -140,15 +140,15 @@ class DetectedPhotos(PhotoFolders):
 
     @classmethod
     def recognises(cls, path: Path) -> float:
-        return surest(path, _likeness, [".json"])
+        return surest(path, detector_likeness, [".json"])
 
     def list_photos(self, path: Path) -> pd.DataFrame:
         return super().list_photos(self.photo_root(path))
 
     def find_boxes(self, path: Path) -> Path:
-        return find_table(path, _likeness, "detections", [".json"])
+        return find_table(path, detector_likeness, "detections", [".json"])
 
 
-def _likeness(file: Path) -> float:
+def detector_likeness(file: Path) -> float:
     with file.open("rb") as stream:
         return 0.55 if _DETECTOR_KEYS.search(stream.read(2**18)) else 0

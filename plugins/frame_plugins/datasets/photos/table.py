@@ -5,6 +5,7 @@ from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
+from frame_plugins.datasets.photos.folders import detector_likeness
 from frame_wildlife.photos import PHOTO_COLUMNS, PHOTO_SUFFIXES, PhotoDataset
 from frame_wildlife.tables import find_table, is_missing, peek, surest
 
@@ -29,6 +30,8 @@ class PhotoTable(PhotoDataset):
     camtrapR's table of records. A column of corrected times wins over the others.
     """
 
+    _unsorted = False
+
     @property
     def protocol(self) -> str | None:
         filmed = {"clip", "frame", "cameras"} <= set(self.table)
@@ -52,7 +55,15 @@ class PhotoTable(PhotoDataset):
         if flag := headings.get("deleteflag"):
             marked = table.pop(flag).str.lower() == "true"
             table = self.problems.skip(table, marked, "'{path}' is marked for deletion", True)
+        self._unsorted = "bbox" not in table and not any(table.get("identity", ()))
         return table
+
+    def find_boxes(self, path: Path) -> Path | None:
+        """A detector's file beside a table that only lists the frames of some cards."""
+        beside = path.is_dir() and surest(path, detector_likeness, [".json"])
+        if beside and self._unsorted and self.purpose == "predict":
+            return find_table(path, detector_likeness, "detections", [".json"])
+        return None
 
     def _with_dates(self, table: pd.DataFrame, headings: dict[str, str]) -> pd.DataFrame:
         """Each cell comes from the most telling column that has it."""

@@ -102,7 +102,7 @@ interface Station {
   cameras: string; days: number; frames: number; animals: number; individuals: number;
 }
 interface Timed extends Pictured { taken: string | null }
-interface Doubt { said: string; count: number; guess: string; ends: Timed[] }
+interface Doubt { said: string; station: string; count: number; guess: string; ends: Timed[] }
 interface Stations { revision: number; unplaced: number; doubts: Doubt[]; stations: Station[] }
 
 interface Frame extends Timed { station: string | null; side: string | null; name: string | null; pile: Pile }

@@ -14,10 +14,14 @@ let sheet = { revision: 0, unplaced: 0, doubts: [], stations: [] };
 async function drawStations() {
   sheet = await get("/sheets/stations");
   const { doubts, stations, unplaced, revision } = sheet;
-  /** @param {string} said @param {HTMLElement} remedy */
-  const alert = (said, remedy) => element("div", { className: "row alert" }, span("", said), remedy);
+  /** @param {string} said @param {...Child} remedies */
+  const alert = (said, ...remedies) => element("div", { className: "row wraps alert" }, span("", said), ...remedies);
+  /** @param {string} name */
+  const edit = (name) => act(() => editStation(stations.find((each) => each.name === name) ?? null, revision));
   fill(byId("doubts"),
-    ...doubts.map((each) => alert(each.said, button("Shift the clock…", () => act(() => shiftClock(each.ends, each))))),
+    ...doubts.map((each) => alert(each.said,
+      button("Shift the clock…", () => act(() => shiftClock(each.ends, each))),
+      button("Edit its dates…", () => edit(each.station), { title: "If the clock is right, as on the next survey" }))),
     unplaced && stations.length && alert(`${counted(unplaced, "photo")} at no station.`, button("Show them", () => visit("frames", "\n"))));
   fill(byId("station-list"), stations.length && table(
     ["Station", "Position", "Cameras", "Days worked", "Frames", "Animals", "Individuals", ""],
@@ -25,7 +29,7 @@ async function drawStations() {
       button(each.name, () => visit("frames", each.name), { className: "link", title: "Its photos" }),
       positionOf(each), each.cameras, `${each.days}${DATED_BY[each.datedBy]}`,
       ...[each.frames, each.animals, each.individuals].map((count) => count.toLocaleString("en")),
-      button("Edit…", () => act(() => editStation(each, revision)), { ariaLabel: `Edit ${each.name}` })])));
+      button("Edit…", () => edit(each.name), { ariaLabel: `Edit ${each.name}` })])));
   drawCharts();
 }
 
