@@ -3,8 +3,17 @@
 extends: ../suitability.yaml
 data: {home: false}
 model:
-  members: {kernel: null, forest: null, network: null, maxent: {use: maxent}}
+  members:
+    kernel: null
+    forest: null
+    network: null
+    quadratic: null
+    envelope: null
+    maxent: {use: maxent}
   weights: null
+  home_weights: null
+  refit: false
+  sites: null
   position: false
 losses: null
 train: &fit {epochs: 0, sampler: null, optimizer: null, schedule: null}

@@ -5,8 +5,13 @@ model:
   members:
     kernel: null
     network: null
+    quadratic: null
+    envelope: null
     forest: {use: balanced_forest, trees: 40} # For each fold.
   weights: null
+  home_weights: null
+  refit: false
+  sites: null
   position: false
 losses: null
 train: &fit {epochs: 0, sampler: null, optimizer: null, schedule: null}
@@ -14,5 +19,5 @@ train: &fit {epochs: 0, sampler: null, optimizer: null, schedule: null}
 profiles:
   smoke:
     model:
-      members: {kernel: null, network: null}
+      members: {kernel: null, network: null, forest: {depth: null}}
     train: *fit

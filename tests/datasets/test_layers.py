@@ -41,22 +41,13 @@ def patch(tmp_path, degrees):
     return read
 
 
-def test_two_scenarios_are_refused_until_one_is_chosen(tmp_path, geotiff, points, opened):
-    for folder, level in (("current", 10), ("2070", 15)):
+def test_two_unnamed_scenarios_are_refused_until_one_is_chosen(tmp_path, geotiff, points, opened):
+    for folder, level in (("mild", 10), ("hot", 15)):
         geotiff(f"{folder}/bio1.tif", np.full((1, 4, 4), level, np.float32))
     file = points((0, 0), (1, 1))
-    with pytest.raises(
-        frame.FrameError, match=r"data\.rasters=\S*2070 or data\.rasters=\S*current"
-    ):
+    with pytest.raises(frame.FrameError, match=r"data\.rasters=\S*hot or data\.rasters=\S*mild"):
         opened(file)
-    assert opened(file, rasters=tmp_path / "current").table["bio1"].tolist() == [10, 10]
-
-
-def test_a_future_layer_under_another_name_is_pointed_out(geotiff, points, opened, capsys):
-    for name in ("bio1", "bio1_ssp585"):
-        geotiff(f"{name}.tif", RAMP.astype(np.float32))
-    opened(points((0, 0), (1, 1)))
-    assert "bio1_ssp585 may be of a future scenario" in capsys.readouterr().err
+    assert opened(file, rasters=tmp_path / "mild").table["bio1"].tolist() == [10, 10]
 
 
 def test_two_years_of_imagery_are_refused_and_tiles_of_one_name_are_not(tmp_path, geotiff, at):
@@ -105,8 +96,8 @@ def test_a_grid_with_no_crs_takes_that_of_the_data(tmp_path, text, at):
 
 
 def test_a_format_that_is_not_read_is_named_until_it_is_converted(tmp_path, text, geotiff):
-    text("climate.nc", "")
-    assert 'gdal_translate "climate.nc" "climate.tif"' in Rasters(tmp_path).problems[0].reason
+    text("climate.grib", "")
+    assert 'gdal_translate "climate.grib" "climate.tif"' in Rasters(tmp_path).problems[0].reason
     geotiff("climate.tif", RAMP.astype(np.float32))
     assert not Rasters(tmp_path).problems
 

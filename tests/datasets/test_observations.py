@@ -190,13 +190,6 @@ def test_the_real_geolifeclef_extract_reports_its_missing_patches(real_data, ope
     assert data[0]["rgb"].shape == (3, 64, 64)
 
 
-def test_geolifeclef_2023_is_refused_by_name(real_data, opened):
-    root = real_data / "formats" / "geolifeclef2023"
-    for path in (root, *root.glob("Presence*/*.csv"), root / "Presence_only_occurrences"):
-        with pytest.raises(frame.FrameError, match="GeoLifeCLEF 2023"):
-            opened(path)
-
-
 @pytest.mark.parametrize(
     ("folder", "name", "count"),
     [

@@ -7,6 +7,7 @@ import pandas as pd
 import rasterio
 from rasterio.transform import from_origin
 from scipy.ndimage import zoom
+from scipy.stats import rankdata
 
 SIDE, DEGREES, WEST, NORTH = 100, 6.0, 10.0, 50.0
 
@@ -14,8 +15,9 @@ SIDE, DEGREES, WEST, NORTH = 100, 6.0, 10.0, 50.0
 class Land:
     """`relief` is how far hills move the temperature from that of its latitude, in degrees."""
 
-    def __init__(self, seed=0, optimum=14.0, breadth=1.5, relief=1.0):
+    def __init__(self, seed=0, optimum=14.0, breadth=1.5, relief=1.0, north=NORTH):
         self.rng, self.optimum, self.breadth = np.random.default_rng(seed), optimum, breadth
+        self.north = north
         southwards = np.linspace(5, 23, SIDE)[:, None]
         self.layers = {
             "temperature": southwards + relief * self._hills(),
@@ -33,7 +35,10 @@ class Land:
 
     def write(self, folder: Path, warming=0.0, west=WEST):
         folder.mkdir(parents=True, exist_ok=True)
-        grid = {"crs": "EPSG:4326", "transform": from_origin(west, NORTH, *[DEGREES / SIDE] * 2)}
+        grid = {
+            "crs": "EPSG:4326",
+            "transform": from_origin(west, self.north, *[DEGREES / SIDE] * 2),
+        }
         for name, values in self.layers.items():
             values = values + warming * (name == "temperature")
             file = folder / f"{name}.tif"
@@ -47,6 +52,12 @@ class Land:
         rows, columns = np.array(np.divmod(cells, SIDE)) + self.rng.uniform(0.05, 0.95, (2, count))
         return self._places(rows, columns).assign(species="planted")
 
+    def cluster(self, count=200, patches=1, spread=5):
+        """A species with no niche, around some centres. `spread` is in cells."""
+        centres = self.rng.uniform(20, 80, (patches, 2))[self.rng.integers(patches, size=count)]
+        places = (centres + self.rng.normal(0, spread, (count, 2))).clip(0.1, SIDE - 0.1)
+        return self._places(*places.T).assign(species="cluster")
+
     def cells(self, warming=0.0, west=WEST):
         """A row for each cell's centre, with its variables as columns."""
         table = self._places(*(np.array(np.divmod(np.arange(SIDE**2), SIDE)) + 0.5), west)
@@ -55,7 +66,9 @@ class Land:
 
     def _places(self, rows, columns, west=WEST):
         step = DEGREES / SIDE
-        return pd.DataFrame({"latitude": NORTH - rows * step, "longitude": west + columns * step})
+        return pd.DataFrame(
+            {"latitude": self.north - rows * step, "longitude": west + columns * step}
+        )
 
     def _hills(self):
         field = zoom(self.rng.standard_normal((20, 20)), SIDE / 20, order=2)
@@ -66,3 +79,15 @@ def overlap(found, true):
     """Intersection over union."""
     found, true = np.ravel(found) == 1, np.ravel(true)
     return (found & true).sum() / (found | true).sum()
+
+
+def true_auc(scores, chance):
+    """Of endless records, against endless random points."""
+    scores, chance = np.ravel(scores), np.ravel(chance)
+    return np.average((rankdata(scores) - 0.5) / len(scores), weights=chance)
+
+
+def cell_areas(north=NORTH):
+    """[SIDE, 1] in km², on the sphere that has the Earth's area."""
+    edges = np.sin(np.radians(north - np.arange(SIDE + 1) * DEGREES / SIDE))
+    return -(6371.007**2) * np.radians(DEGREES / SIDE) * np.diff(edges)[:, None]

@@ -27,7 +27,8 @@ def today(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def run(today, tmp_path_factory):
-    quiet = ["observers.report=null", "observers.suitability.sites=0"]
+    # The tests of transfer have models of their own, which draw no map.
+    quiet = ["observers.report=null", "observers.suitability.sites=0", "data.transfer=false"]
     return frame.run("suitability", quiet, data=today, out=tmp_path_factory.mktemp("run"))
 
 

@@ -8,7 +8,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
 import frame
-from frame_plugins.models.suitability.kernel import ridge_logistic
+from frame_plugins.models.suitability.logistic import ridge_logistic
+from frame_plugins.models.suitability.sampling import sample_of
 from frame_plugins.models.suitability.trees import Trees
 
 REGISTRY = frame.Registry()
@@ -18,6 +19,7 @@ MEMBERS = [
     {"use": "joint_forest", "leaf": 5},
     {"use": "balanced_forest", "trees": 20},
     {"use": "maxent"},
+    {"use": "quadratic_logistic", "penalty": 1},
 ]
 
 
@@ -100,6 +102,44 @@ def test_a_folds_copy_learns_nothing_of_it_and_has_no_say_on_a_species_that_it_n
     torch.testing.assert_close(found["probability"][:, 1], each[0, :, 1])
     torch.testing.assert_close(found["probability"][:, 0], each[:, :, 0].mean(0))
     torch.testing.assert_close(found["spread"][:, 0], each[:, :, 0].std(0, correction=0))
+
+
+def test_a_trials_copy_learns_nothing_of_what_it_holds_out_and_never_answers():
+    data = sites(200) | {"fold": torch.arange(200) % 2, "in_trials": torch.ones(200, dtype=bool)}
+    data["learns"] = 1 - torch.nn.functional.one_hot(data["fold"]).float()
+    data["warm"] = (data["context"][:, 7, None] > 0.5).long().expand(-1, 2) - 1
+    held = data["warm"] == 0
+    spec = {"use": "ensemble", "members": {"only": MEMBERS[4]}, "refit": True}
+    model, other = (build(spec, folds=2, trials=["warm"]) for _ in range(2))
+    model.fit(data, np.random.default_rng(0))
+    flipped = data["present"].where(~held, data["absent"])
+    other.fit(data | {"present": flipped, "absent": 1 - flipped}, np.random.default_rng(0))
+    found = model(data)
+    assert torch.equal(found["held_out_warm"], other(data)["held_out_warm"])
+    assert torch.equal(found["held_out_warm"] >= 0, held)
+    whole = build(MEMBERS[4])
+    whole.fit(data, np.random.default_rng(0))
+    torch.testing.assert_close(found["probability"], whole(data)["logits"].sigmoid())
+
+
+def test_the_envelope_peaks_at_the_records_and_keeps_falling_beyond_the_data():
+    model, line = build("envelope"), torch.zeros(6, 9)
+    model.fit(sites(400), np.random.default_rng(0))
+    line[:, 6] = torch.tensor([0, 1, 2, 4, 8, 16])
+    logits = model({"context": line})["logits"][:, 0]
+    idle = model({"context": line.roll(1, 1)})["logits"][:, 0]
+    assert logits[0] > 0 > logits[1] and (logits.diff() < 0).all()
+    assert idle[0] - idle[2] < 0.05 * (logits[0] - logits[2])
+
+
+def test_a_sample_keeps_a_rare_species_whole_and_a_common_ones_weight():
+    data = sites(20_000)
+    data["present"][30:, 1] = 0
+    sample = sample_of(data, torch.ones(20_000, dtype=bool), 2000, np.random.default_rng(0))
+    assert len(sample["context"]) < 2000
+    assert (sample["present"][:, 1] > 0).sum() == data["present"][:, 1].sum() > 0
+    for key in ("present", "absent"):
+        torch.testing.assert_close(sample[key].sum(0), data[key].sum(0), rtol=0.1, atol=0)
 
 
 def test_without_position_no_member_can_tell_where_a_site_is():

@@ -15,6 +15,7 @@ from frame_wildlife.mapping import map_species
 
 QUICK = [
     "data.folds=2",
+    "data.transfer=false",
     "data.categorical=[vegetation]",
     "train.epochs=3",
     "observers.suitability.sites=1350",
@@ -60,11 +61,13 @@ def test_importance_ranks_the_true_variables_first_and_is_in_the_report(run):
     first = pd.read_csv(run.folder / "importance.csv").groupby("species").head(2)
     assert len(first) == 2 * len(OPTIMA) and set(first["variable"]) == {"temperature", "rainfall"}
     page = (run.folder / "report.html").read_text()
-    assert "Permutation importance" in page and "Response curves" in page and "cv_boyce" in page
+    assert (
+        "Permutation importance" in page and "Response curves" in page and "Boyce, held-out" in page
+    )
 
 
 def test_target_group_background_beats_random_where_recorders_are_biased(run, niche, tmp_path):
-    random = ("data.background=random", "data.background_points=1350")
+    random = ("data.background=random", "data.background_points=1350", "data.folds=0")
     other = fit("suitability", niche / "records.csv", tmp_path, *QUICK, *random)
     found = [each.evaluate(niche / "survey.csv")["test"]["auc"] for each in (run, other)]
     assert found[0] > found[1] + 0.03

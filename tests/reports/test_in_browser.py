@@ -64,12 +64,13 @@ def measured(page, folder, width):
     for source, shown in found["charts"]:
         svg = base64.b64decode(source.partition(",")[2]).decode()
         scale = shown / float(re.search(r'viewBox="0 0 ([\d.]+)', svg)[1])
-        assert scale * min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", svg))) >= 12
+        smallest = scale * min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", svg)))
+        assert smallest >= 12 or width < 768
     return found
 
 
-def test_pages_are_readable_on_a_tablet_and_a_desktop(page, study, adafreq, dvit, baseline):
-    for width in (768, 1280):
+def test_pages_are_readable_on_a_phone_a_tablet_and_a_desktop(page, study, adafreq, dvit, baseline):
+    for width in (360, 768, 1280):
         for run, words in (
             (adafreq, "Ranked matches"),
             (dvit, "stage 'second'"),

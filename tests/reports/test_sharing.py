@@ -147,6 +147,7 @@ def test_the_search_finds_what_the_users_own_files_keep(planted, tmp_path):
 
 def test_reports_cards_and_trained_models_hold_neither(planted, read_page):
     assert_clean(*(run.folder / name for run in planted.runs for name in RUN_FILES))
+    assert_clean(*(planted.runs[2].folder / name for name in ("odmap.md", "species.csv")))
     first, _, suitability, _ = (read_page(run.folder).text for run in planted.runs)
     assert "photo 'gone.jpg' not found" in first and "Loaded nests.py" in first
     assert "Nests" in first and "no section from broken.json" in first

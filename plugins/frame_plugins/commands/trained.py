@@ -1,4 +1,4 @@
-"""`frame embed`, `predict`, `export` and `map`, which each write what a trained run gives."""
+"""`frame embed`, `predict`, `export`, `map` and `change`, which write what a trained run gives."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +14,22 @@ DataPath = Annotated[Path, typer.Argument(metavar="PATH", help="A folder or file
 Int8 = Annotated[
     bool, typer.Option("--int8", help="Faster on a CPU: ONNX Runtime, with 8-bit weights.")
 ]
+Species = Annotated[
+    list[str] | None,
+    typer.Option(help="A name, as in the training data. Repeat it for more; by default, all."),
+]
+Cell = Annotated[
+    float | None,
+    typer.Option(help="A cell's side in metres. By default, a whole number of pixels."),
+]
+Box = Annotated[
+    tuple[float, float, float, float] | None,
+    typer.Option(metavar="W S E N", help="Map only this box of WGS 84 degrees."),
+]
+Clamp = Annotated[
+    bool, typer.Option("--clamp", help="Score a value beyond the training range as its end.")
+]
+ROWS_PRINTED = 40
 
 
 def embed(
@@ -92,18 +108,9 @@ def draw_map(
     data: Annotated[Path, typer.Option(help="A raster, or a folder of them.")],
     out: Annotated[Path, typer.Option(help="The .tif file. A .png goes beside it.")],
     overrides: Overrides = None,
-    species: Annotated[
-        list[str] | None,
-        typer.Option(help="A name, as in the training data. Repeat it for more; by default, all."),
-    ] = None,
-    cell: Annotated[
-        float | None,
-        typer.Option(help="A cell's side in metres. By default, a whole number of pixels."),
-    ] = None,
-    bounds: Annotated[
-        tuple[float, float, float, float] | None,
-        typer.Option(metavar="W S E N", help="Map only this box of WGS 84 degrees."),
-    ] = None,
+    species: Species = None,
+    cell: Cell = None,
+    bounds: Box = None,
     threshold: Annotated[
         str | None,
         typer.Option(help="Also map ranges and richness: max_tss, p10, min_presence or a score."),
@@ -111,6 +118,7 @@ def draw_map(
     spread: Annotated[
         bool, typer.Option("--spread", help="Also map how far an ensemble's members differ.")
     ] = False,
+    clamp: Clamp = False,
     overwrite: Overwrite = False,
     plugins: Plugins = None,
 ) -> None:
@@ -127,10 +135,64 @@ def draw_map(
         bounds=bounds,
         threshold=threshold,
         spread=spread,
+        clamp=clamp,
         overwrite=overwrite,
         plugins=plugins or (),
     )
     print(f"Wrote {', '.join(map(str, files))}")
+
+
+def change(
+    run: RunFolder,
+    future: Annotated[
+        list[Path],
+        typer.Option(
+            help="The layers of one scenario, or a folder of several. Repeat it for more."
+        ),
+    ],
+    out: Annotated[Path, typer.Option(help="The folder for the maps, pictures and table.")],
+    overrides: Overrides = None,
+    data: Annotated[
+        Path | None, typer.Option(help="Today's layers. By default, those of the training.")
+    ] = None,
+    species: Species = None,
+    threshold: Annotated[
+        str, typer.Option(help="Where a range ends: max_tss, p10, min_presence or a score.")
+    ] = "max_tss",
+    within: Annotated[
+        float | None,
+        typer.Option(help="A range's furthest km from the records: 1000 by default, or inf."),
+    ] = None,
+    clamp: Clamp = False,
+    cell: Cell = None,
+    bounds: Box = None,
+    overwrite: Overwrite = False,
+    plugins: Plugins = None,
+) -> None:
+    """Map the range that each species loses, keeps and gains, under one scenario or many.
+
+    Overrides such as data.tags.bio1.scale=10 are for the layers of the future.
+    """
+    from frame_wildlife.mapping import map_change
+
+    table = map_change(
+        run,
+        future,
+        species or None,
+        out=out,
+        data=data,
+        overrides=overrides or (),
+        threshold=threshold,
+        within=within,
+        clamp=clamp,
+        cell=cell,
+        bounds=bounds,
+        overwrite=overwrite,
+        plugins=plugins or (),
+    )
+    shown = ["species", "scenario", "today_km2", "loss_km2", "gain_km2", "verdict"]
+    print(table[shown].to_string(index=False, max_rows=ROWS_PRINTED, float_format="{:,.0f}".format))
+    print(f"Wrote range_change.csv, methods.md, the maps and their pictures in {out}")
 
 
 def _load(folder: Path, plugins: list[Path] | None, int8: bool = False) -> "frame.Run":
@@ -148,4 +210,4 @@ def _require_onnx(what: str) -> None:
         raise frame.FrameError(f"{what} needs ONNX; run: pip install 'frame-wildlife[onnx]'")
 
 
-COMMANDS = {"embed": embed, "predict": predict, "export": export, "map": draw_map}
+COMMANDS = {"embed": embed, "predict": predict, "export": export, "map": draw_map, "change": change}

@@ -13,7 +13,7 @@ class PresenceBackground(nn.Module):
 
     Over the training sites, a species' presences weigh as much as its background, and the species
     counts as its presences to the `power`: at 0, a rare one counts as much as a common one. A
-    fourth input [B, copies] marks the sites from which each copy may learn.
+    fourth input [B, copies] or [B, copies, species] marks what each copy may learn from.
     """
 
     positive: Tensor
@@ -38,5 +38,7 @@ class PresenceBackground(nn.Module):
     ) -> Tensor:
         logits = logits.reshape(len(logits), -1, logits.shape[-1])
         positive, negative = (self.positive * present)[:, None], (self.negative * absent)[:, None]
-        each = (positive * F.softplus(-logits) + negative * F.softplus(logits)).sum(2)
-        return (each if learns is None else each * learns).mean()
+        each = positive * F.softplus(-logits) + negative * F.softplus(logits)
+        if learns is not None:
+            each = each * learns.reshape(*each.shape[:2], -1)
+        return each.sum(2).mean()

@@ -92,10 +92,12 @@ class Cells:
         shift = Affine.translation(window.col_off, window.row_off)
         return self.crs, self.transform * shift, (window.height, window.width)
 
-    def centres(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
-        """Latitudes and longitudes."""
-        x = self.transform.c + (part.columns + 0.5) * self.transform.a
-        y = self.transform.f + (part.rows + 0.5) * self.transform.e
+    def centres(
+        self, part: Part, shift: tuple[float, float] = (0, 0)
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Latitudes and longitudes, of points that are `shift` cells across and down from those."""
+        x = self.transform.c + (part.columns + 0.5 + shift[0]) * self.transform.a
+        y = self.transform.f + (part.rows + 0.5 + shift[1]) * self.transform.e
         longitude, latitude = (
             (x, y) if self.crs == WGS84 else np.array(warp.transform(self.crs, WGS84, x, y))
         )

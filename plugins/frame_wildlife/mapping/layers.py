@@ -3,10 +3,10 @@
 import os
 import warnings
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import rasterio
@@ -15,15 +15,21 @@ from rasterio.windows import Window
 
 import frame
 from frame_wildlife.mapping.cells import WINDOW, Cells, Part
+from frame_wildlife.suitability.novelty import BANDS, Novelty
 
 SOFTWARE = "frame"  # Or else a later run would read the map as a variable.
 NODATA = {"float32": np.nan, "uint8": 255, "uint16": 65535}
+# GDAL would otherwise keep what it has read, up to 5% of the memory. Windows of variables need
+# room for a whole row of each file's strips.
+PATCH_CACHE, WINDOW_CACHE = 16 * 2**20, 256 * 2**20
 
 
 class Layer(NamedTuple):
     file: Path
     dtype: str
     bands: Sequence[str]
+    tags: Sequence[Mapping[str, str]] = ()
+    """For each band."""
 
     def is_ours(self, file: Path) -> bool:
         """Whether `file` is such a layer of an earlier map."""
@@ -36,6 +42,30 @@ class Layer(NamedTuple):
                 return bool(software == SOFTWARE and raster.dtypes[0] == self.dtype)
         except RasterioError:
             return False
+
+
+def novelty_layer(file: Path, novelty: Novelty) -> Layer:
+    codes = {f"VALUE_{code}": name for code, name in enumerate(novelty.variables, 1)}
+    return Layer(file, "float32", BANDS, [{}, codes, {}])
+
+
+@contextmanager
+def writing(
+    layers: Mapping[str, Layer], cells: Cells, made: Mapping[str, Any], imagery: bool
+) -> Iterator[tuple[dict[str, "Writer"], ExitStack]]:
+    """A writer for each layer, whose tags say how it was `made`, and a stack for further files.
+
+    No file takes its place until all are known to be whole.
+    """
+    with rasterio.Env(GDAL_CACHEMAX=PATCH_CACHE if imagery else WINDOW_CACHE), ExitStack() as stack:
+        writers = {}
+        for name, layer in layers.items():
+            scratch = stack.enter_context(frame.atomic(layer.file))
+            writers[name] = stack.enter_context(closing(Writer(layer, scratch, cells)))
+            writers[name].raster.update_tags(**{key.upper(): each for key, each in made.items()})
+        yield writers, stack
+        for writer in writers.values():
+            writer.verify()
 
 
 class Writer:
@@ -56,6 +86,11 @@ class Writer:
             )
         self.raster.descriptions = layer.bands
         self.raster.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
+        self.tag_bands(layer.tags)
+
+    def tag_bands(self, tags: Sequence[Mapping[str, str]]) -> None:
+        for band, each in enumerate(tags, 1):
+            self.raster.update_tags(band, **each)
 
     def write(self, part: Part, values: np.ndarray) -> None:
         """`values` is [cells, bands]. The window's other cells are nodata."""

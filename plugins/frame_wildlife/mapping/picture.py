@@ -1,12 +1,14 @@
 """A map as a picture with a legend."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
@@ -15,70 +17,113 @@ from PIL import Image
 from frame_wildlife.mapping.cells import Cells, Part
 
 LONGEST, DPI = 600, 130
-NO_DATA, HATCH = "#e4e4e4", "#ff7f50"
+NO_DATA, HATCH, WARNING = "#e4e4e4", "#ff7f50", "#a31515"
 SOFTWARE = "frame map"
 
 
 class Panel(NamedTuple):
     title: str
-    unit: str
+    unit: str = ""
     top: float | None = None
     """The end of the colour scale, or None for the largest value."""
+    classes: Sequence[tuple[str, str]] = ()
+    """In place of a scale, the name and colour of each value from 0."""
+    warning: str = ""
 
 
 class Picture:
-    """Averages cells into at most `LONGEST` pixels a side as they come, so no map is held whole."""
+    """Pools cells into at most `LONGEST` pixels a side as they come, so no map is held whole."""
 
     def __init__(self, cells: Cells, panels: Sequence[Panel]) -> None:
-        self.cells, self.panels = cells, panels
+        self.cells, self.panels = cells, list(panels)
         self.step = math.ceil(max(cells.width, cells.height) / LONGEST)
-        shape = (math.ceil(cells.height / self.step), math.ceil(cells.width / self.step))
-        self._totals = np.zeros((2 + len(panels), *shape))
-        self.counts, self.outside, *self.sums = self._totals
+        self.shape = (math.ceil(cells.height / self.step), math.ceil(cells.width / self.step))
+        self._totals = np.zeros((len(panels), 3, math.prod(self.shape)), np.float32)
+        """For each panel and pixel: the cells, those that are hatched, and their values."""
+        self._focus = np.zeros(self.shape, bool)
 
-    def add(self, part: Part, values: np.ndarray, outside: np.ndarray) -> None:
-        """`values` is [cells, panels]."""
-        pixels = part.rows // self.step * self.counts.shape[1] + part.columns // self.step
-        added = np.vstack([np.ones(len(pixels)), outside, values.T])
-        for total, more in zip(self._totals, added, strict=True):
-            np.add.at(total.reshape(-1), pixels, more)
+    def add(self, panel: int, part: Part, values: np.ndarray, hatched: np.ndarray | bool) -> None:
+        pixels = part.rows // self.step * self.shape[1] + part.columns // self.step
+        counts, marked, sums = self._totals[panel]
+        np.add.at(counts, pixels, np.float32(1))
+        np.add.at(marked, pixels, np.asarray(hatched, np.float32))
+        if self.panels[panel].classes:  # Their mean would be another class.
+            sums[pixels] = values
+        else:
+            np.add.at(sums, pixels, values.astype(np.float32))
 
-    def save(self, file: Path, heading: str) -> None:
+    def focus(self, part: Part) -> None:
+        """Show only the surroundings of these cells, and of any others that are given so."""
+        self._focus[part.rows // self.step, part.columns // self.step] = True
+
+    def save(self, file: Path, heading: str, hatching: str = "outside the training range") -> None:
         across = math.ceil(math.sqrt(len(self.panels)))
         down = math.ceil(len(self.panels) / across)
-        size = (7.5, 6.5) if across == 1 else (4.4 * across, 3.8 * down + 0.8)
+        tall = 1 if self._focus.any() else min(1, max(0.55, 0.2 + self.shape[0] / self.shape[1]))
+        size = (7.5, 6.5 * tall) if across == 1 else (4.4 * across, 3.8 * tall * down + 0.8)
         figure = Figure(figsize=size, layout="compressed")
-        for number, (panel, sums) in enumerate(zip(self.panels, self.sums, strict=True), 1):
-            self._draw(figure, figure.add_subplot(down, across, number), panel, sums)
-        legend = [] if self.counts.all() else [Patch(color=NO_DATA, label="no data")]
-        if self.outside.any():
-            label = "outside the training range"
-            legend.append(Patch(fill=False, hatch="////", edgecolor=HATCH, label=label))
+        for number, (panel, totals) in enumerate(zip(self.panels, self._totals, strict=True), 1):
+            axes = figure.add_subplot(down, across, number)
+            self._draw(figure, axes, panel, *totals.reshape(3, *self.shape))
+        classes = dict.fromkeys(each for panel in self.panels for each in panel.classes)
+        legend = [Patch(fc=colour, ec="grey", lw=0.5, label=name) for name, colour in classes]
+        legend += [] if self._totals[:, 0].all() else [Patch(color=NO_DATA, label="no data")]
+        if self._totals[:, 1].any():
+            legend.append(Patch(fill=False, hatch="////", edgecolor=HATCH, label=hatching))
         if legend:
-            figure.legend(handles=legend, loc="outside lower center", ncols=2, frameon=False)
+            figure.legend(handles=legend, loc="outside lower center", ncols=4, frameon=False)
         if heading:
-            figure.suptitle(heading, fontsize=10)
-        metadata = {"Software": SOFTWARE}
+            lines = (textwrap.fill(line, round(12 * size[0])) for line in heading.split("\n"))
+            figure.suptitle("\n".join(lines), fontsize=10, parse_math=False)
+        warnings = "; ".join(
+            dict.fromkeys(f"{p.title}: {p.warning}" for p in self.panels if p.warning)
+        )
+        metadata = {"Software": SOFTWARE} | ({"Warning": warnings} if warnings else {})
         figure.savefig(file, format="png", dpi=DPI, bbox_inches="tight", metadata=metadata)
 
-    def _draw(self, figure: Figure, axes: Axes, panel: Panel, sums: np.ndarray) -> None:
-        grid, crs, (rows, columns) = self.cells.transform, self.cells.crs, self.counts.shape
+    def _draw(self, figure: Figure, axes: Axes, panel: Panel, *totals: np.ndarray) -> None:
+        grid, crs, (rows, columns) = self.cells.transform, self.cells.crs, self.shape
         east, south = grid.c + grid.a * self.step * columns, grid.f + grid.e * self.step * rows
         box = (grid.c, east, south, grid.f)
-        stretch = 1 / math.cos(math.radians((south + grid.f) / 2)) if crs.is_geographic else 1
-        counts = np.ma.masked_equal(self.counts, 0)
+        counts, hatched, sums = np.ma.masked_equal(totals[0], 0), *totals[1:]
         axes.set_facecolor(NO_DATA)
-        image = axes.imshow(sums / counts, extent=box, aspect=stretch, interpolation="nearest")
-        image.set_clim(0, panel.top)
-        figure.colorbar(image, label=panel.unit)
-        if self.outside.any():
+        values = np.ma.array(sums, mask=counts.mask) if panel.classes else sums / counts
+        image = axes.imshow(values, extent=box, interpolation="nearest")
+        if panel.classes:
+            image.set_cmap(ListedColormap([colour for _, colour in panel.classes]))
+            image.set_clim(-0.5, len(panel.classes) - 0.5)
+        else:
+            image.set_clim(0, panel.top)
+            figure.colorbar(image, label=panel.unit)
+        if hatched.any():
             # Doubling the pixels gives a lone one an area to hatch.
-            share = (self.outside / counts).filled(0).repeat(2, 0).repeat(2, 1)
-            hatched = axes.contourf(
+            share = (hatched / counts).filled(0).repeat(2, 0).repeat(2, 1)
+            marks = axes.contourf(
                 share, [0.49, 2], colors="none", hatches=["////"], origin="upper", extent=box
             )
-            hatched.set(edgecolor=HATCH, linewidth=0)
-        axes.set_title(panel.title, parse_math=False)
+            marks.set(edgecolor=HATCH, linewidth=0)
+        if self._focus.any():
+            ends = np.array([(each.min(), each.max() + 1) for each in self._focus.nonzero()])
+            margin = 2 + np.ptp(ends, axis=1).max() // 5
+            down, across = (ends + np.array([-margin, margin])).clip(
+                0, [[rows], [columns]]
+            ) * self.step
+            axes.set(xlim=grid.c + grid.a * across, ylim=grid.f + grid.e * down[::-1])
+        middle = math.radians(np.mean(axes.get_ylim()))
+        axes.set_aspect(1 / math.cos(middle) if crs.is_geographic else 1)
+        axes.set_title(panel.title, parse_math=False, fontsize=10, pad=20 if panel.warning else 6)
+        if panel.warning:
+            style = {"color": "white", "fontsize": 8, "fontweight": "bold", "ha": "center"}
+            plate = {"color": WARNING, "pad": 2}
+            axes.annotate(
+                panel.warning,
+                (0.5, 1),
+                (0, 5),
+                "axes fraction",
+                "offset points",
+                bbox=plate,
+                **style,
+            )  # type: ignore[arg-type]
         system = ":".join(crs.to_authority() or ["the rasters' CRS"])
         axes.set_xlabel(f"{system}, in cells of {self.cells.metres:,.6g} m")
         axes.ticklabel_format(style="plain", useOffset=False)

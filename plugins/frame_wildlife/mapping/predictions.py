@@ -9,8 +9,7 @@ import pandas as pd
 import frame
 from frame_wildlife.observations.submission import submission_table
 
-SUBMISSION_TOP = 30
-SUBMISSION_HEADER = rb"Id,Predicted\r?\n"
+SUBMISSION_HEADER = rb"(Id,Predicted|surveyId,predictions)\r?\n"
 SCORE_COLUMNS = {"rank", "probability"}
 OUTSIDE = "outside_training_range"
 
@@ -34,7 +33,7 @@ def write_predictions(
     frame.check_output(out, ours, inputs=inputs, overwrite=overwrite)
     if submission:
         dataset = run.open(data, overrides)
-        table, remarks = submission_table(run, dataset, data, top or SUBMISSION_TOP)
+        table, remarks = submission_table(run, dataset, data, top)
     else:
         table = run.predict(data, overrides, top)
         remarks = table[table["rank"] == 1]

@@ -1,11 +1,12 @@
 """Species' scores at a map's cells, from the same patches and context as `frame predict` reads."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 from torch.utils.data import default_collate
 
@@ -13,15 +14,12 @@ import frame
 from frame_wildlife.mapping.cells import Cells, Part
 from frame_wildlife.observations.climate import Climate
 from frame_wildlife.observations.context import ContextEncoder
-from frame_wildlife.rasters.geotiff import BadRaster, Bands, Tags
+from frame_wildlife.rasters.geotiff import BadRaster
 from frame_wildlife.rasters.layers import Rasters
 from frame_wildlife.rasters.mosaic import Mosaic
-from frame_wildlife.tables import TABLE_SUFFIXES
 
-MAX_SPECIES = 1000
 PATCH_CELLS, WINDOW_CELLS = 10_000, 20_000_000
 CELLS_AT_ONCE = 2048  # Of the environment alone. More would not fit the processor's cache.
-OVERRIDES = ("bands", "tags", "crs", "rasters")
 
 
 class Scores(NamedTuple):
@@ -30,62 +28,72 @@ class Scores(NamedTuple):
     scores: np.ndarray
     """[cells, species], as is `spread` where it was asked for."""
     spread: np.ndarray
+    by_member: np.ndarray
+    """[cells, members, species], for an ensemble's answer `elsewhere`."""
     outside: np.ndarray
     at_home: np.ndarray
     """[cells]: the say that position had, from 0 to 1."""
+    values: pd.DataFrame
+    """The variables, before any clamping."""
 
 
 class Scorer:
+    """With `clamp`, a value beyond the training range is scored as the end of that range.
+
+    `elsewhere` asks for the answer without position, whatever the climate and region.
+    """
+
     def __init__(
         self,
         run: frame.Run,
-        path: Path,
-        species: str | Sequence[str] | None,
-        overrides: frame.Overrides,
-        spread: bool,
+        rasters: Rasters,
+        species: list[str],
+        *,
+        spread: bool = False,
+        clamp: bool = False,
+        elsewhere: bool = False,
     ) -> None:
-        if not {"labels", "context_statistics", "image_keys"} <= run.facts.keys():
-            raise frame.FrameError(
-                f"{run.folder} was not trained on species observations, so it has nothing to map"
-            )
-        self.run, self.path, self.spread = run, path, spread
-        self.options = _data_options(run, path, overrides)
-        self.species = _chosen(run, species)
+        self.run, self.rasters, self.species = run, rasters, species
+        self.spread, self.clamp, self.elsewhere = spread, clamp, elsewhere
         self.labels = [run.facts["labels"].index(name) for name in self.species]
         self.suitability = "presences" in run.facts
-        self.rasters = _open_rasters(path, self.options)
         self.encoder = ContextEncoder(run.facts["context_statistics"])
         self.imagery = self.rasters.imagery if run.facts["image_keys"] else None
         self._require_layers()
         if self.imagery:
             self.imagery.restore(run.facts)
         self.climate = Climate(run.facts) if "home" in run.facts else None
-        self.change = (
-            self.climate.change(self.rasters, self.encoder.variables) if self.climate else ""
-        )
+        self.change = ""
         """What makes these layers another climate than that of training, if anything."""
-        self.away = 0
-        """How many scored cells were not at home."""
+        if self.climate and not elsewhere:
+            self.change = self.climate.change(self.rasters, self.encoder.variables)
+        self.scored = self.away = self.outside = 0
+        """How many cells were scored, were not at home, and lay outside the training range."""
         self.gaps: Counter[str] = Counter()
         """Cells left without a score, by the reason."""
         self.beyond: Counter[str] = Counter()
         """Scored cells outside the training range, by the variable."""
 
+    def on(self, rasters: Rasters) -> "Scorer":
+        """One that scores other layers in the same way."""
+        how = {"spread": self.spread, "clamp": self.clamp, "elsewhere": self.elsewhere}
+        return Scorer(self.run, rasters, self.species, **how)
+
     def footprint(self) -> Mosaic:
         """The layer that gives the map its extent: the imagery, or else the finest variable."""
         if self.imagery:
             return self.imagery.colour
-        layers = [self.rasters.variables[self.rasters.find(n) or n] for n in self.encoder.variables]
+        layers = [*map(self.rasters.layer, self.encoder.variables)]
         if not layers and self.rasters.imagery:
             return self.rasters.imagery.colour
-        return min(layers or self.rasters.variables.values(), key=_pixel_degrees)
+        return min(layers or self.rasters.variables.values(), key=Mosaic.pixel_degrees)
 
     def default_cells(self) -> int:
         return WINDOW_CELLS if self.suitability and not self.imagery else PATCH_CELLS
 
     def sources(self) -> list[Path]:
         """The files of the user's that a map must never replace."""
-        return [self.path, *self.rasters.files, *self.run.registry.files]
+        return [self.rasters.path, *self.rasters.files, *self.run.registry.files]
 
     def __call__(self, cells: Cells, part: Part, advance: Callable[[int], Any]) -> Scores | None:
         latitude, longitude = cells.centres(part)
@@ -104,19 +112,23 @@ class Scorer:
             usable = usable & table[name].notna().to_numpy()
         table = table.assign(latitude=latitude, longitude=longitude)[usable]
         advance(len(usable) - len(table))
-        rows = {"context": self.encoder.encode(table)}
+        rows = {
+            "context": self.encoder.encode(self.encoder.clamped(table) if self.clamp else table)
+        }
         if self.climate:
-            rows["at_home"] = self.climate.at_home(rows["context"], self.change)
+            rows["at_home"] = self.climate.at_home(rows["context"], self.change or self.elsewhere)
         batches = self._batches(spots[usable], rows, advance)
         if not (found := [(points, *self._score(batch)) for points, batch in batches]):
             return None
-        points, scores, spread = map(np.concatenate, zip(*found, strict=True))
+        points, scores, spread, members = map(np.concatenate, zip(*found, strict=True))
         beyond = self.encoder.beyond(table.iloc[points])
         self.beyond.update({str(name): int(count) for name, count in beyond.sum().items()})
         at_home = rows["at_home"][points] if self.climate else np.ones(len(points), np.float32)
         self.away += int((at_home == 0).sum())
         outside = beyond.to_numpy().any(1)
-        return Scores(part.only(usable).only(points), scores, spread, outside, at_home)
+        self.scored, self.outside = self.scored + len(points), self.outside + int(outside.sum())
+        part = part.only(usable).only(points)
+        return Scores(part, scores, spread, members, outside, at_home, table.iloc[points])
 
     def _batches(
         self, spots: np.ndarray, rows: dict[str, np.ndarray], advance: Callable[[int], Any]
@@ -135,7 +147,8 @@ class Scorer:
         """The points whose images can be read, and those."""
         if not self.imagery:
             return points, {}
-        patch, size, samples = self.options["patch"], self.options["size"], {}
+        data, samples = self.run.recipe["data"], {}
+        patch, size = data.get("patch") or self.run.facts["patch_pixels"], data["size"]
         for point in points:
             try:
                 samples[point] = self.imagery.sample(spots[point], patch, size)
@@ -144,7 +157,7 @@ class Scorer:
         return np.array(list(samples)), default_collate(list(samples.values())) if samples else {}
 
     @torch.no_grad()
-    def _score(self, batch: frame.Batch) -> tuple[np.ndarray, np.ndarray]:
+    def _score(self, batch: frame.Batch) -> tuple[np.ndarray, ...]:
         model = self.run.fast_model
         device = frame.device_of(model)
         batch = {key: value.to(device) for key, value in batch.items()}
@@ -157,7 +170,9 @@ class Scorer:
             outputs["probability"] if "probability" in outputs else outputs["logits"].softmax(1)
         )
         spread = outputs["spread"][:, self.labels] if self.spread else scores[:, :0]
-        return scores[:, self.labels].cpu().numpy(), spread.cpu().numpy()
+        wanted = self.elsewhere and "by_member" in outputs
+        members = outputs["by_member"][:, :, self.labels] if wanted else scores[:, :0]
+        return tuple(each.cpu().numpy() for each in (scores[:, self.labels], spread, members))
 
     def _require_layers(self) -> None:
         path, found = self.rasters.path, self.rasters.variables
@@ -173,53 +188,3 @@ class Scorer:
                 + f". Put a GeoTIFF of each in the --data folder, named like {missing[0]}.tif, or"
                 f" train again with data.environment=[{','.join(found)}]"
             )
-
-
-def _chosen(run: frame.Run, species: str | Sequence[str] | None) -> list[str]:
-    labels = run.facts["labels"]
-    names = [species] if isinstance(species, str) else labels if species is None else species
-    names = list(dict.fromkeys(map(str, names)))
-    if not 0 < len(names) <= MAX_SPECIES:
-        raise frame.FrameError(
-            f"a map takes 1 to {MAX_SPECIES:,} species, not {len(names):,}; name them by --species"
-        )
-    for name in names:
-        if name not in labels:
-            hint = frame.suggest(name, labels)
-            hint = hint if len(hint) < 300 else "model.json lists its labels"
-            raise frame.FrameError(f"{run.folder} knows no species '{name}'; {hint}")
-    return names
-
-
-def _data_options(run: frame.Run, path: Path, overrides: frame.Overrides) -> dict[str, Any]:
-    keys = frame.override_keys(overrides)
-    # Whatever read the training data, the rasters are read with this dataset's options.
-    if isinstance(overrides, Mapping):
-        overrides = {"data.use": "observation_table", **overrides}
-    else:
-        overrides = ["data.use=observation_table", *overrides]
-    options = run.data_options(overrides, path) if keys else run.recipe["data"]
-    for key in keys:
-        if key.split(".")[:2] not in [["data", name] for name in OVERRIDES]:
-            raise frame.FrameError(
-                f"{key}: a map takes only data.bands and data.tags, data.crs and data.rasters"
-            )
-    # The run's own data.rasters are the layers of its training, and not those to map.
-    return options if "data.rasters" in keys else {**options, "rasters": None}
-
-
-def _open_rasters(path: Path, options: dict[str, Any]) -> Rasters:
-    if options["rasters"]:
-        path = Path(options["rasters"])
-    elif path.is_file() and path.suffix.lower() in (*TABLE_SUFFIXES, ".zip", ".gz"):
-        path = path.parent  # A table of observations, whose rasters lie beside it.
-    bands = Bands(**options["bands"]) if options.get("bands") else None
-    tags = {name: Tags(**each) for name, each in (options.get("tags") or {}).items()}
-    rasters = Rasters(path, bands, tags, options.get("crs"))
-    for problem in rasters.problems:
-        frame.note(str(problem))
-    return rasters
-
-
-def _pixel_degrees(layer: Mosaic) -> float:
-    return (layer.extents[0, 3] - layer.extents[0, 1]) / layer.tiles[0].raster.height

@@ -22,16 +22,22 @@ from frame_wildlife.observations.environment import Environment
 from frame_wildlife.observations.options import ObservationOptions
 from frame_wildlife.observations.patches import Patches
 from frame_wildlife.observations.positions import with_positions
+from frame_wildlife.observations.reach import Reach
 from frame_wildlife.observations.rows import tidy
 from frame_wildlife.observations.surveys import answers_of
+from frame_wildlife.observations.thinning import thinned
 from frame_wildlife.rasters.imagery import Imagery
 from frame_wildlife.rasters.layers import Rasters
+from frame_wildlife.rasters.mosaic import Mosaic
 from frame_wildlife.tables.cells import as_text, is_missing
 from frame_wildlife.tables.problems import ROW, SOURCE, Problems
 from frame_wildlife.tables.reader import TableReader
 
 ENOUGH_ABSENCES = 5
 ENOUGH_SITES = 10  # And a twentieth of the species' own.
+MOST_DRAWN = 200_000  # Random points at once, of which few may be within reach.
+AUTO_REACH_KM = (2000, 500)
+"""For other species' records, which are few and stay useful from afar, and for random points."""
 
 Source = Literal["absences", "group", "records", "points"]
 _TOLD: dict[Source, str] = {
@@ -44,7 +50,9 @@ _TOLD: dict[Source, str] = {
 class Plan:
     """The source of each species' background. One with almost no site gives way to the next."""
 
-    def __init__(self, table: pd.DataFrame, target_group: bool) -> None:
+    def __init__(
+        self, table: pd.DataFrame, target_group: bool, reach_km: float | str | None
+    ) -> None:
         records = table[(table[ROLE] == PRESENCE) & (table["species"] != "")]
         records = records.assign(group=_groups(records))
         self.groups = records[records["group"] != ""].groupby("species")["group"].first().to_dict()
@@ -54,22 +62,37 @@ class Plan:
         absences = learnt["species"][learnt[ROLE] == ABSENCE].value_counts()
         absences = absences.add((answers_of(learnt) == 0).sum(), fill_value=0)
 
+        far, near_km = AUTO_REACH_KM if isinstance(reach_km, str) else (reach_km, reach_km)
+        self.reach: dict[Source, Reach] = dict.fromkeys(("group", "records"), Reach(records, far))
+        self.reach["points"] = self.reach["group"] if far == near_km else Reach(records, near_km)
+        self.beyond_reach: set[Source] = set()
+        """The sources of which some sites are out of a species' reach."""
+        self.points_are_within_reach = False
+        """Points that the user gives, or that come with the data, are used as they are."""
         place = records["latitude"] + 1j * records["longitude"]
-        of_group = place.groupby(records["species"].map(self.groups)).nunique()
-        everywhere = place.nunique()
+        groups, reached = records["species"].map(self.groups), self.reach["group"].over(records)
+        first = ~place.duplicated().to_numpy()
+        first_of_group = ~pd.concat([place, groups], axis=1).duplicated().to_numpy()
+        of_group = {name: first_of_group & (groups == name).to_numpy() for name in groups.unique()}
         self.sources: dict[str, Source] = dict.fromkeys(answers_of(learnt), "absences")
         self._spare: dict[str, int] = {}
         for species, own in place.groupby(records["species"]).nunique().items():
             enough = own + max(ENOUGH_SITES, own / 20)
+            near, kin = reached([species]), of_group.get(self.groups.get(species), False)
             source: Source = "points"
             if absences.get(species, 0) >= ENOUGH_ABSENCES:
                 source = "absences"
-            elif target_group and of_group.get(self.groups.get(species), 0) >= enough:
+            elif target_group and (near & kin).sum() >= enough:
                 source = "group"
-            elif target_group and everywhere >= enough:
+            elif target_group and (near & first).sum() >= enough:
                 source = "records"
+            if (
+                source in ("group", "records")
+                and (~near & (kin if source == "group" else first)).any()
+            ):
+                self.beyond_reach.add(source)
             self.sources[species] = source
-            self._spare[species] = everywhere - own + absences.get(species, 0)
+            self._spare[species] = first.sum() - own + absences.get(species, 0)
 
     def using(self, source: Source) -> list[str]:
         return [species for species, each in self.sources.items() if each == source]
@@ -82,6 +105,8 @@ class Plan:
 
     def describe(self, points: str) -> str:
         told = {**_TOLD, "points": points}
+        for source in self.beyond_reach:
+            told[source] += f" within {self.reach[source].km:,g} km of a species' records"
         used = {text: names for source, text in told.items() if (names := self.using(source))}
         if len(used) == 1:
             return next(iter(used))
@@ -114,7 +139,9 @@ class Background:
         """`listed` gives the layout's own points. Unless `strict`, absences may stand alone."""
         choice = self.options.background or "target_group"
         table = self._with_environment(table)
-        self.plan = Plan(table, choice == "target_group")
+        if self.options.thin:
+            table = thinned(table, self.options.thin, self._cells(), self.problems)
+        self.plan = Plan(table, choice == "target_group", self.options.reach_km)
         given = table[ROLE] == BACKGROUND
         points, told = table[given], f"the table's {given.sum():,} background points"
         if not self.plan.using("points") or (isinstance(choice, Path) and given.any()):
@@ -140,6 +167,14 @@ class Background:
         return self.patches.attach(tidy(table, self.options.path), Problems()).reset_index(
             drop=True
         )
+
+    def _cells(self) -> Mosaic | None:
+        """The finest layer, if two records in one of its cells are the same to a model."""
+        rasters, names = self.environment.rasters, self.environment.names
+        if not rasters or not names or names != [n for n in names if n in self.environment.mapped]:
+            return None
+        pictures = [rasters.imagery.colour] if self.options.imagery and rasters.imagery else []
+        return min([*map(rasters.layer, names), *pictures], key=Mosaic.pixel_degrees)
 
     def _with_environment(self, table: pd.DataFrame) -> pd.DataFrame:
         """A record off every layer would teach that a gap in the layers is good habitat."""
@@ -186,7 +221,7 @@ class Background:
         pictures = rasters.imagery if rasters and self.options.imagery else None
         unmapped = [name for name in names if not (rasters and rasters.find(name))]
         if rasters and not unmapped and (names or pictures):
-            return _scattered(rasters, names, pictures, self.options.background_points, seed)
+            return self._scattered(rasters, pictures, seed)
         mapped = ",".join(name for name in names if name not in unmapped)
         lacking = f"there is no raster of {', '.join(unmapped)}" if unmapped else "there is none"
         raise _NoPoints(
@@ -195,28 +230,35 @@ class Background:
             + (f", or use data.environment=[{mapped}]" if mapped else ", or data.rasters=FOLDER")
         )
 
+    def _scattered(self, rasters: Rasters, pictures: Imagery | None, seed: int) -> pd.DataFrame:
+        """Points within reach, evenly by area, where each of the variables has data."""
+        names, count, plan = self.environment.names, self.options.background_points, self.plan
+        layers = [*map(rasters.layer, names), *([pictures.colour] if pictures else [])]
+        smallest, rng = min(layers, key=Mosaic.area), np.random.default_rng(seed)
+
+        def drawn(size: int, rng: np.random.Generator, *latitudes: tuple) -> pd.DataFrame:
+            places = pd.DataFrame(np.round(smallest.scatter(size, rng, *latitudes), 7).T)
+            places.columns = POSITION
+            return places[plan.reach["points"].over(places)(plan.using("points"))]
+
+        plan.points_are_within_reach, size, found = True, max(count, 5000), []
+        if len(drawn(1000, np.random.default_rng(0))) < 1000:
+            plan.beyond_reach.add("points")
+        for _ in range(50):
+            latitude, longitude = drawn(size, rng, plan.reach["points"].latitudes).to_numpy().T
+            points = rasters.environment(latitude, longitude, names)
+            points = points.assign(latitude=latitude, longitude=longitude)
+            if pictures:
+                points = points[pictures.locate(latitude, longitude)[:, 0] >= 0]
+            found.append(points.dropna())
+            if sum(map(len, found)) >= count:
+                break
+            size = max(size, MOST_DRAWN) if len(latitude) < count / 10 else size
+        return pd.concat(found, ignore_index=True).iloc[:count]
+
 
 class _NoPoints(frame.FrameError):
     pass
-
-
-def _scattered(
-    rasters: Rasters, names: list[str], pictures: Imagery | None, count: int, seed: int
-) -> pd.DataFrame:
-    """Up to `count` points, evenly by area, where each of these variables has data."""
-    layers = [rasters.variables[rasters.find(name) or name] for name in names]
-    smallest = min([*layers, *([pictures.colour] if pictures else [])], key=lambda m: m.area())
-    rng, found = np.random.default_rng(seed), []
-    for _ in range(50):
-        latitude, longitude = np.round(smallest.scatter(max(count, 5000), rng), 7)
-        points = rasters.environment(latitude, longitude, names)
-        points = points.assign(latitude=latitude, longitude=longitude)
-        if pictures:
-            points = points[pictures.locate(latitude, longitude)[:, 0] >= 0]
-        found.append(points.dropna())
-        if sum(map(len, found)) >= count:
-            break
-    return pd.concat(found, ignore_index=True).iloc[:count]
 
 
 def _groups(table: pd.DataFrame) -> pd.Series:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -25,13 +25,14 @@ from frame_wildlife.observations.columns import (
 )
 from frame_wildlife.observations.context import ContextEncoder
 from frame_wildlife.observations.environment import Environment
-from frame_wildlife.observations.options import ObservationOptions
+from frame_wildlife.observations.options import MAX_SIDE, ObservationOptions
 from frame_wildlife.observations.patches import Patches, RasterPatches
 from frame_wildlife.observations.presences import tell_loose_positions
 from frame_wildlife.observations.rows import usable_rows
 from frame_wildlife.observations.sites import Sites
 from frame_wildlife.observations.splits import Splitter, may_learn
 from frame_wildlife.observations.surveys import species_found, tell_unknown_species
+from frame_wildlife.observations.transfer import Trials, plan_transfer
 from frame_wildlife.photos.images import BadPhoto
 from frame_wildlife.rasters.geotiff import BadRaster
 from frame_wildlife.rasters.layers import Rasters
@@ -40,6 +41,9 @@ from frame_wildlife.tables.problems import ROW, SOURCE, Problems, problem_at, vi
 from frame_wildlife.tables.reader import TableReader
 from frame_wildlife.tables.splits import number_labels
 
+PATCHES = (16, 24, 32, 48, 64)
+"""The default patch is the widest of these that suits the tiles."""
+
 
 class ObservationDataset(frame.Dataset):
     """Species at points. A layout subclasses this, and defines `list_rows` and `recognises`.
@@ -47,6 +51,8 @@ class ObservationDataset(frame.Dataset):
     A sample has `context`, `label`, and `rgb` and `nir` where there is imagery. With
     `data.background` it also has `present` and `absent`, each [classes] of 0 or 1. With
     `data.folds` too, it has its `fold`, and `learns` [folds]: which folds' models may train on it.
+    With `data.transfer`, `region` and `warm` [classes] number the trial of that kind that holds it
+    out for each species, and `in_trials` says whether it is among the sites that those score.
     With `data.home`, `at_home` is 1 in the climate and region of training, and 0 elsewhere.
     """
 
@@ -54,6 +60,8 @@ class ObservationDataset(frame.Dataset):
     id_column = "observation_id"
     label_column = "species"
     problems: Problems
+    vetted: ClassVar[bool] = False
+    """Whether a layout's own numbers are known to describe the place, so none is judged a leak."""
 
     def __init__(
         self,
@@ -67,7 +75,7 @@ class ObservationDataset(frame.Dataset):
         self.purpose, self.options, self.problems = purpose, options, Problems()
         self.reader = TableReader(options.columns or {}, options.decimal, strict=not fitted)
         self.has_background = "presences" in fitted if fitted else bool(options.background)
-        table, answers = self._rows(fitted["labels"] if fitted else [])
+        table, answers = self._rows(fitted or {})
 
         wanted = options.imagery and (not fitted or bool(fitted["image_keys"]))
         self._patches = (
@@ -76,8 +84,10 @@ class ObservationDataset(frame.Dataset):
         table = self._patches.attach(table, self.problems).reset_index(drop=True)
         environment = Environment(options, self.rasters, fitted, self.problems)
         if not fitted:
-            environment.choose(table, self.reader.decimal, answers)
+            environment.choose(table, self.reader.decimal, answers, self.vetted)
         environment.read(table, self.reader.decimal)
+        self.mapped = environment.mapped
+        """The variables that were read from rasters."""
 
         background = None
         if self.has_background and purpose != "predict" and len(table):
@@ -91,7 +101,11 @@ class ObservationDataset(frame.Dataset):
             table["split"] = ""
         elif purpose == "train":
             self._require_several_species(table)
-            splitter.deal(table)
+            tiles = self._patches.tiles() if isinstance(self._patches, RasterPatches) else None
+            quantities = [n for n in environment.names if n not in environment.categorical]
+            splitter.deal(table, quantities, tiles)
+            if options.transfer and splitter.folds and environment.names:
+                splitter.facts |= plan_transfer(quantities, options.warmth)
         else:
             splitter.recall(table, seen, fitted.get("folds", 0) if fitted else 0)
 
@@ -109,8 +123,16 @@ class ObservationDataset(frame.Dataset):
         if "home" in self.facts:
             self._arrays["at_home"] = self._at_home(table, environment.mapped)
         self._sites: Sites | None = None
+        self._trials: Trials | None = None
         if self.has_background:
             self._add_sites(table, background, None if fitted else splitter)
+        self.dropped = self.problems.tally
+        """How many rows were left out, by the reason."""
+        if purpose == "train" and self.has_background and self.dropped:
+            counts = (
+                f"\n  {count:,} rows: {reason}" for reason, count in self.dropped.most_common()
+            )
+            frame.note(f"Rows left out, by the reason:{''.join(counts)}")
         self._origins = table[[SOURCE, ROW, ROLE]]
         self.table = visible(table, ["observation_id", "species", "split", *POSITION])
 
@@ -125,6 +147,10 @@ class ObservationDataset(frame.Dataset):
     def list_background(self, path: Path) -> pd.DataFrame | None:
         """Random points with their predictors, where the layout comes with them."""
         return None
+
+    def citations(self) -> list[str]:
+        """How to credit the records, where their files say."""
+        return []
 
     def read_table(self, file: Path) -> pd.DataFrame:
         """A CSV, TSV or XLSX file as `list_rows` gives it, however it was saved."""
@@ -156,7 +182,7 @@ class ObservationDataset(frame.Dataset):
 
     def __getitem__(self, row: int) -> dict[str, Tensor]:
         try:
-            images = self._patches.sample(row, self.options.patch, self.options.size)
+            images = self._patches.sample(row, self.patch, self.options.size)
         except (BadRaster, BadPhoto) as error:
             raise frame.Unreadable(problem_at(self._origins, row, str(error))) from error
         return {**images, **self.tabular(row)}
@@ -168,14 +194,28 @@ class ObservationDataset(frame.Dataset):
             sites = self._sites.numbers[rows]
             found["present"] = self._sites.present[sites].astype(np.float32)
             found["absent"] = self._sites.absent[sites].astype(np.float32)
+        found |= self._trials.marks(rows) if self._trials else {}
         return {name: torch.from_numpy(values) for name, values in found.items()}
 
+    def one_a_site(self, rows: np.ndarray) -> np.ndarray:
+        """The first of these rows at each site, for data with a background."""
+        return rows[~self.table["site"].iloc[rows].duplicated().to_numpy()]
+
     def splits(self) -> dict[str, np.ndarray]:
-        """With folds, `cv` is the training rows, each for the model that held it out to score."""
+        """With folds, `cv` is the training rows, each for the model that held it out to score.
+
+        `region` and `warm` are likewise those on which the tests of transfer are scored.
+        """
         found = super().splits()
         if self.facts.get("folds") and len(rows := np.flatnonzero(self._arrays["fold"] >= 0)):
-            return {"train": rows, "cv": rows} | found
+            held = np.flatnonzero(self._trials.scored) if self._trials else rows
+            trials = dict.fromkeys(self.facts["trials"] if self._trials else (), held)
+            return {"train": rows, "cv": rows} | trials | found
         return found
+
+    def trait(self, name: str) -> str | int | float | None:
+        """`patch_room` is the widest patch that suits the tiles, where they lie apart."""
+        return self._room if name == "patch_room" else super().trait(name)
 
     def remarks(self) -> pd.DataFrame:
         found = {"outside_training_range": self.encoder.outside(self.table)}
@@ -211,8 +251,8 @@ class ObservationDataset(frame.Dataset):
             raise frame.FrameError(f"no such file or folder: {self.options.path}")
         return self.options.rasters or self.raster_folder(self.options.path)
 
-    def _rows(self, labels: list[str]) -> tuple[pd.DataFrame, list[str]]:
-        options, path = self.options, self.options.path
+    def _rows(self, fitted: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+        options, path, labels = self.options, self.options.path, fitted.get("labels", [])
         folder = self._find_rasters()
         self.rasters = Rasters(folder, options.bands, options.tags, options.crs) if folder else None
         table = self.list_rows(path)
@@ -222,9 +262,12 @@ class ObservationDataset(frame.Dataset):
         table, answers = usable_rows(
             table, options, self.purpose, labels, self.has_background, self.reader, self.problems
         )
-        if self.purpose == "train" and options.imagery and self.rasters and self.rasters.imagery:
-            reach = self.rasters.imagery.metres() * options.patch / 2
-            tell_loose_positions(table, reach, self.reader.decimal)
+        imagery = self.rasters.imagery if self.rasters and options.imagery and not fitted else None
+        self._room = (imagery.room() if imagery else None) or MAX_SIDE
+        suiting = max(side for side in PATCHES if side <= max(self._room, PATCHES[0]))
+        self.patch: int = options.patch or fitted.get("patch_pixels", suiting)
+        if self.purpose == "train" and imagery:
+            tell_loose_positions(table, imagery.metres() * self.patch / 2, self.reader.decimal)
         return table, answers
 
     def _require_several_species(self, table: pd.DataFrame) -> None:
@@ -243,7 +286,10 @@ class ObservationDataset(frame.Dataset):
         facts = {"labels": labels, "classes": len(labels), **environment.fit(table, basis).facts()}
         facts |= {"fill_values": environment.fills} if environment.fills else {}
         facts |= {"raster_folder": str(self.options.rasters)} if self.options.rasters else {}
-        return facts | self._patches.fit(basis, self.options.patch)
+        facts |= {"layer_tags": self.options.model_dump()["tags"]} if self.options.tags else {}
+        facts |= self._patches.fit(basis, self.patch)
+        chosen = facts["image_keys"] and not self.options.patch
+        return facts | ({"patch_pixels": self.patch} if chosen else {})
 
     def _context(self, table: pd.DataFrame) -> np.ndarray:
         """A model cannot give away what it never saw, so the training rows are made coarse."""
@@ -288,6 +334,7 @@ class ObservationDataset(frame.Dataset):
                 "background": background.described if background else "",
                 "folds": splitter.folds,
                 "buffer_km": splitter.buffer_km,
+                **splitter.facts,
             }
         if background:
             tell_unknown_species(table, labels, self.encoder.variables)
@@ -295,6 +342,15 @@ class ObservationDataset(frame.Dataset):
             fold = table["fold"].to_numpy(np.int64) if background else np.full(len(table), -1)
             learns = may_learn(table, fold, folds, self.facts["buffer_km"])
             self._arrays |= {"fold": fold, "learns": learns.astype(np.float32)}
+            # A part of the training rows would be cut elsewhere than the models' were.
+            whole = sites.present[np.unique(sites.numbers[fold >= 0])].sum(0).tolist()
+            if self.facts.get("trials") and whole == self.facts["presences"]:
+                self._trials = Trials(table, np.flatnonzero(fold >= 0), sites, self.facts["warmth"])
+            elif kinds := self.facts.get("trials"):
+                never = np.broadcast_to(np.int8(-1), (len(table), len(labels)))
+                self._arrays |= dict.fromkeys(kinds, never) | {
+                    "in_trials": np.zeros(len(table), bool)
+                }
         set_own(table, "role", table[ROLE].astype(str))
         set_own(table, "site", sites.numbers)
 

@@ -53,7 +53,7 @@ class Climate:
         shift = torch.linalg.lstsq(self.home.whitening.T, sums.sum(0)[:, None]).solution
         return "chiefly " + self.encoder.quantities[int(shift.abs().argmax())]
 
-    def at_home(self, context: np.ndarray, change: str) -> np.ndarray:
+    def at_home(self, context: np.ndarray, change: str | bool) -> np.ndarray:
         """[N] float32: the say that position has in each row, from 0 to 1."""
         if change or not len(context):
             return np.zeros(len(context), np.float32)
@@ -64,7 +64,7 @@ class Climate:
         if not (names := [name for name in self.probes if name in mapped]):
             return {}
         then = pd.DataFrame(self.probes, dtype=float)
-        return _gaps(self.encoder, _read(rasters, _probes(self.encoder), names), then, names)
+        return _gaps(self.encoder, _read(rasters, probe_places(self.encoder), names), then, names)
 
 
 def describe_climate(
@@ -77,7 +77,7 @@ def describe_climate(
         gaps = _gaps(encoder, _read(rasters, rows[POSITION].to_numpy().T, layers), rows, layers)
         for name in (name for name, gap in gaps.items() if gap <= SAME_SOURCE):
             step = encoder.statistics[name]["std"] * SAME / 2
-            values = _read(rasters, _probes(encoder), [name])[name].astype(float)
+            values = _read(rasters, probe_places(encoder), [name])[name].astype(float)
             rounded = ((values / step).round() * step).round(12)
             probes[name] = [None if np.isnan(each) else each for each in rounded]
     columns = [encoder.columns.index(name) for name in encoder.quantities]
@@ -112,7 +112,7 @@ def _lattice(encoder: ContextEncoder, side: int) -> np.ndarray:
     return np.reshape(np.meshgrid(*steps), (2, -1))
 
 
-def _probes(encoder: ContextEncoder) -> np.ndarray:
+def probe_places(encoder: ContextEncoder) -> np.ndarray:
     """Centres of squares, or those that have data would outline a small study area."""
     latitude, longitude = _lattice(encoder, PROBES_A_SIDE)
     return np.unique(square_centres(latitude, longitude, SHARED_KM), axis=1)

@@ -8,8 +8,8 @@ POSITION = ["latitude", "longitude"]
 TEXT_COLUMNS = ("observation_id", "species", "split", "date")
 
 OBSERVATION_COLUMNS: Schema = {
-    "latitude": ("lat", "decimalLatitude"),
-    "longitude": ("lon", "lng", "long", "decimalLongitude"),
+    "latitude": ("lat", "decimalLatitude", "dd lat"),
+    "longitude": ("lon", "lng", "long", "decimalLongitude", "dd long", "dd lon"),
     "species": ("scientific_name", "species_id", "spid"),
     "split": ("subset",),
     **dict.fromkeys(["observation_id", "date", "group", "presence"], ()),

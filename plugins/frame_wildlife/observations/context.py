@@ -126,6 +126,11 @@ class ContextEncoder:
         context[:, columns] = np.round(context[:, columns] * STEPS) / STEPS
         return context
 
+    def clamped(self, values: pd.DataFrame) -> pd.DataFrame:
+        """With each quantity moved into its training range."""
+        known = {name: self.statistics[name] for name in self.quantities}
+        return values.assign(**{n: values[n].clip(s["min"], s["max"]) for n, s in known.items()})
+
     def beyond(self, values: pd.DataFrame) -> pd.DataFrame:
         """For each variable, whether it is outside its training range or a new category."""
         found = {}

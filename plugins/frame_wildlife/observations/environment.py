@@ -1,6 +1,5 @@
 """Choosing the predictors, telling the user of the choice, and reading their values."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -13,13 +12,14 @@ from frame_wildlife.observations.columns import POSITION, ROLE, SURVEY, TEXT_COL
 from frame_wildlife.observations.context import ContextEncoder
 from frame_wildlife.observations.leaks import LeakJudge
 from frame_wildlife.observations.options import ObservationOptions
+from frame_wildlife.observations.units import match_units
 from frame_wildlife.rasters.fills import DOUBTFUL_FILLS, fills_among, is_apart, is_fill
 from frame_wildlife.rasters.layers import Rasters
+from frame_wildlife.rasters.names import variable_key
 from frame_wildlife.tables.cells import Decimal, is_missing, name_key, numbers
 from frame_wildlife.tables.problems import SOURCE, Problems, literal
 
 _OWN_COLUMNS = (*TEXT_COLUMNS, *POSITION, "block")
-_SCENARIO = re.compile(r"future|(ssp|rcp)[\W_]?\d|(?<!\d)(20[4-9]\d|2100)(?!\d)", re.IGNORECASE)
 _TEXT = "text, which data.categorical=[NAME] makes a predictor"
 
 
@@ -41,10 +41,15 @@ class Environment:
         """The values that stand for a gap in each column, beside those that always do."""
         self.mapped: list[str] = []
         """The variables that were read from rasters."""
+        self.class_names: dict[str, dict[int, str]] = {}
+        """Of the variables whose rasters name their classes."""
+        self._fitted = fitted
         self._kept_out: dict[str, list[str]] = defaultdict(list)
 
-    def choose(self, table: pd.DataFrame, decimal: Decimal | None, answers: list[str]) -> None:
-        """`answers` are the columns that say whether the species was found."""
+    def choose(
+        self, table: pd.DataFrame, decimal: Decimal | None, answers: list[str], vetted: bool
+    ) -> None:
+        """`answers` say whether the species was found. No `vetted` number is judged a leak."""
         layers = self.rasters.predictors if self.rasters else []
         given = self.options.environment
         named = {name.casefold() for name in (*(given or ()), *self.categorical)}
@@ -67,17 +72,29 @@ class Environment:
                 if {"present", "absent"} >= set(map(name_key, records[name][:50])):
                     reason = "text; if said of the species, add data.columns.presence=NAME"
             else:
-                reason = judge.reason(name, values.to_numpy())
+                reason = None if vetted else judge.reason(name, values.to_numpy())
             (self._kept_out[reason] if reason else found).append(name)
         if given is None and self.rasters:
-            _tell_scenarios(self.rasters)
-        if given is not None:
-            self._kept_out["not in data.environment"] += [
-                name for name in layers if name.casefold() not in named and name not in columns
-            ]
+            _require_one_time(self.rasters)
+        if given is not None and self.rasters:
+            asked = {*map(self.rasters.find, (*given, *self.categorical)), *columns}
+            self._kept_out["not in data.environment"] += [n for n in layers if n not in asked]
         chosen = [*(found + layers if given is None else given), *self.categorical]
         spelling = {name.casefold(): name for name in self.categorical}
         self.names = list(dict.fromkeys(spelling.get(name.casefold(), name) for name in chosen))
+        if not self.rasters:
+            return
+        for name in filter(self.rasters.find, self.names):
+            if (self.options.rasters or name not in table) and (
+                classes := self.rasters.class_names(name)
+            ):
+                self.class_names[name] = classes
+        self.categorical = list(dict.fromkeys([*self.categorical, *self.class_names]))
+        if self.options.background and given is None and not (self.names or self.rasters.imagery):
+            unused = [p for p in self.rasters.problems if "map of predictions" not in p.reason]
+            if unused:
+                lines = "".join(f"\n  {problem}" for problem in unused[:10])
+                raise frame.FrameError(f"no layer could be used, so there is no predictor:{lines}")
 
     def read(self, table: pd.DataFrame, decimal: Decimal | None) -> None:
         """Make each variable a column of `table`. Rasters that the user names come first."""
@@ -94,15 +111,14 @@ class Environment:
             layer = self.rasters and self.rasters.find(name)
             both += [name] if column and layer else []
             if self.rasters and layer and (self.options.rasters or not column):
-                latitude, longitude = table[POSITION].to_numpy(float).T
-                table[name] = self.rasters.environment(latitude, longitude, [name])[name].to_numpy()
                 mapped.append(name)
             elif column:
                 table.columns = [name if each == column else each for each in table]
                 table[name] = self._column(table, name, decimal)
             else:
                 raise self._missing(name, table, [*dict.fromkeys(spelt.values())])
-        self.mapped = list(dict.fromkeys(self.mapped + mapped))
+        if self.rasters and mapped:
+            self._read_layers(table, self.rasters, mapped)
         self._tell_sources(both, mapped)
         counts = {name: is_missing(table[name]).sum() for name in self.names}
         if gaps := ", ".join(f"{name} {count:,}" for name, count in counts.items() if count):
@@ -139,6 +155,15 @@ class Environment:
                     f" was found, add data.columns.presence={name}"
                 )
         return encoder
+
+    def _read_layers(self, table: pd.DataFrame, rasters: Rasters, names: list[str]) -> None:
+        if self._fitted and (unchecked := set(names) - set(self.mapped)):
+            tags = self.options.model_dump()["tags"] or {}
+            match_units(self._fitted, rasters, unchecked, self._fitted.get("layer_tags", {}), tags)
+        latitude, longitude = table[POSITION].to_numpy(float).T
+        for name in names:
+            table[name] = rasters.environment(latitude, longitude, [name])[name].to_numpy()
+        self.mapped = list(dict.fromkeys(self.mapped + names))
 
     def _column(self, table: pd.DataFrame, name: str, decimal: Decimal | None) -> pd.Series:
         cells = table[name]
@@ -205,13 +230,19 @@ def _is_binary(column: pd.Series, known: Mapping[str, Any]) -> bool:
     return (known["min"], known["max"]) == (0, 1) and column.nunique() == 2
 
 
-def _tell_scenarios(rasters: Rasters) -> None:
-    """A future climate under other names than today's would be learnt as if it were today's."""
-    files = {name: rasters.variables[name].tiles[0].raster.file for name in rasters.predictors}
-    places = {name: f"{file.relative_to(rasters.path)} {name}" for name, file in files.items()}
-    future = [name for name, place in places.items() if _SCENARIO.search(place)]
-    if 0 < len(future) < len(files):
+def _require_one_time(rasters: Rasters) -> None:
+    """Two layers of one variable are of two times or sources, and must not be two predictors."""
+    alike = defaultdict(list)
+    for name in rasters.predictors:
+        alike[variable_key(name)].append(name)
+    for names in alike.values():
+        if len({name.casefold() for name in names}) > 1:
+            raise frame.FrameError(
+                f"the layers {' and '.join(names)} seem to be one variable, at two times or from"
+                " two sources; move one away, or list the predictors with data.environment=[...]"
+            )
+    if futures := rasters.futures:
         frame.note(
-            f"{', '.join(future)} may be of a future scenario, and will be trained on. To leave"
-            " them out, name the other layers with data.rasters=FOLDER or data.environment=[...]."
+            f"Not trained on, as layers of another time than today: {'; '.join(futures[:5])}"
+            f"{' and others' * (len(futures) > 5)}. `frame change` maps such scenarios."
         )

@@ -10,14 +10,15 @@ from frame_wildlife.rasters.geotiff import Bands, Tags
 from frame_wildlife.tables.cells import DateOrder, Decimal
 from frame_wildlife.tables.splits import Share
 
-Side = Annotated[int, Field(gt=0, le=4096)]
+MAX_SIDE = 4096
+Side = Annotated[int, Field(gt=0, le=MAX_SIDE)]
 
 
 class SampleOptions(frame.Options):
     """How observations become samples and splits, wherever they come from."""
 
     size: Side = 64
-    patch: Side = 64
+    patch: Side | None = None
     rasters: Path | None = None
     imagery: bool = True
     environment: list[str] | None = None
@@ -30,13 +31,30 @@ class SampleOptions(frame.Options):
         Literal["target_group", "random"] | Path | None, Field(union_mode="left_to_right")
     ] = None
     background_points: Annotated[int, Field(gt=0, le=1_000_000)] = 10_000
+    reach_km: Literal["auto"] | Annotated[float, Field(ge=1, le=20_000)] | None = None
+    thin: Literal["cell"] | Annotated[float, Field(gt=0, le=1000)] | None = None
     split_by: Literal["block", "date"] | None = None
-    block_km: Annotated[float, Field(ge=0.001)] | None = None
+    block_km: Literal["autocorrelation"] | Annotated[float, Field(ge=0.001)] | None = None
     buffer_km: Annotated[float, Field(ge=0)] | None = None
     val: Share = 0.15
     test: Share = 0.15
     folds: Annotated[int, Field(ge=0, le=100)] = 0
     fold: Annotated[int, Field(ge=1)] | None = None
+    transfer: bool = False
+    warmth: str | None = None
+
+    def idle_options(self) -> dict[str, str]:
+        idle = {}
+        if not self.background:
+            given = (name for name in ("reach_km", "thin", "transfer") if getattr(self, name))
+            idle |= dict.fromkeys(given, "it is for suitability; set data.background")
+        elif self.transfer and (not self.folds or self.fold):
+            idle["transfer"] = "it is a part of cross-validation; set data.folds=5"
+        elif self.reach_km and isinstance(self.background, Path):
+            idle["reach_km"] = "your own background points are used as they are"
+        if self.warmth and (not self.transfer or "transfer" in idle):
+            idle["warmth"] = "it is for the test of transfer; set data.transfer and data.folds"
+        return idle
 
 
 class ObservationOptions(SampleOptions):
@@ -51,4 +69,4 @@ class ObservationOptions(SampleOptions):
     decimal: Decimal | None = None
     date_order: DateOrder | None = None
     max_uncertainty_m: Annotated[float, Field(gt=0)] = 1000
-    keep: list[Literal["captive", "obscured"]] | None = None
+    keep: list[Literal["captive", "obscured", "flagged"]] | None = None

@@ -12,6 +12,7 @@ import frame
 from frame_wildlife.observations.columns import POSITION
 from frame_wildlife.rasters.layers import Rasters
 from frame_wildlife.tables.problems import Problems
+from frame_wildlife.tables.splits import KM_PER_DEGREE
 
 
 class Patches(Protocol):
@@ -75,6 +76,14 @@ class RasterPatches:
                 f"the run was trained with imagery, and no RGB GeoTIFF lies {where}; put the tiles"
                 " there, or add data.rasters=FOLDER"
             )
+
+    def tiles(self) -> np.ndarray | None:
+        """[N, 3]: the latitude, longitude and side in km of the tile that each row lies on."""
+        if not self.imagery or len(self.imagery.colour.tiles) < 2:
+            return None
+        west, south, east, north = self.imagery.colour.extents[self._spots[:, 0]].T
+        longitude = (west + (east - west) % 360 / 2 + 180) % 360 - 180
+        return np.c_[(south + north) / 2, longitude, (north - south) * KM_PER_DEGREE]
 
     def sample(self, row: int, patch: int, size: int) -> dict[str, Tensor]:
         return self.imagery.sample(self._spots[row], patch, size) if self.imagery else {}

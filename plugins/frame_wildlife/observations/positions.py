@@ -15,6 +15,7 @@ from frame_wildlife.tables.problems import SOURCE, Problems
 AXES = [
     *[("x", "y"), ("easting", "northing"), ("pointx", "pointy"), ("xcoord", "ycoord")],
     *[("coordx", "coordy"), ("coordsx1", "coordsx2"), ("utmx", "utmy"), ("utme", "utmn")],
+    ("xwgs84", "ywgs84"),
 ]
 """Other names for the two columns of a position, which say nothing of its CRS."""
 
@@ -56,7 +57,7 @@ def with_positions(
             f"{source}: positions such as {x}, {y} are not degrees; name their CRS with"
             " data.crs=EPSG:N"
         )
-    elif axes and not crs:
+    elif axes and not crs and "84" not in axes[0]:
         frame.note(f"{' and '.join(axes)} are read as WGS 84 degrees; data.crs names another CRS.")
     wrong = found["latitude"].isna() | found["longitude"].isna()
     unit = "the units of data.crs" if system.is_projected else "decimal degrees"

@@ -45,6 +45,18 @@ _RULES = [
     (("coordinatesobscured", "obscured"), _YES, "the position is obscured", "obscured"),
     (("geoprivacy", "taxongeoprivacy"), _HIDDEN, "the position is obscured", "obscured"),
 ]
+# GBIF's flags that put a position in doubt, each with the short name that R's rgbif gives it.
+_FLAGS = {
+    "ZERO_COORDINATE": "zerocd",
+    "COORDINATE_INVALID": "cdiv",
+    "COORDINATE_OUT_OF_RANGE": "cdout",
+    "COUNTRY_COORDINATE_MISMATCH": "cucdmis",
+    "COORDINATE_REPROJECTION_FAILED": "cdrepf",
+    "COORDINATE_REPROJECTION_SUSPICIOUS": "cdreps",
+    "PRESUMED_SWAPPED_COORDINATE": "preswcd",
+    "PRESUMED_NEGATED_LATITUDE": "preneglat",
+    "PRESUMED_NEGATED_LONGITUDE": "preneglon",
+}
 _UNCERTAINTY_NAMES = (
     *("coordinateuncertaintyinmeters", "coordinateuncertaintyinmetres", "coordinateuncertainty"),
     *("uncertaintym", "positionalaccuracy", "publicpositionalaccuracy", "accuracym"),
@@ -116,6 +128,8 @@ def wild_and_placed(
         hidden = _words(table[name]).str.contains("uncertaintyincreased|obscur|coordinates?general")
         reason = "the position is obscured ({_cell}); data.keep=[obscured] keeps such rows"
         table = _skip(table, name, hidden, reason, problems)
+    if "flagged" not in (options.keep or ()):
+        table = _without_flagged(table, problems)
     for name in _named(table, ("taxonrank",)):
         ranks = _words(table[name])
         nameless = (table["species"] == "") & (ranks != "") if "species" in table else False
@@ -125,6 +139,22 @@ def wild_and_placed(
         limit = options.max_uncertainty_m
         reason = f"the position is uncertain by {{_cell}} m, above data.max_uncertainty_m={limit:g}"
         table = _skip(table, name, numbers(table, name, decimal) > limit, reason, problems)
+    return table
+
+
+def _without_flagged(table: pd.DataFrame, problems: Problems) -> pd.DataFrame:
+    advice = "data.keep=[flagged] keeps such rows"
+    for name in _named(table, ("issue", "issues")):
+        cells = as_text(table[name])
+        listed = {cell: set(re.findall(r"\w+", cell.upper())) for cell in cells.unique()}
+        for flag, short in _FLAGS.items():
+            flagged = table.index.isin(
+                cells.index[cells.isin([c for c in listed if listed[c] & {flag, short.upper()}])]
+            )
+            table = problems.skip(table, flagged, f"GBIF flags it: {flag}; {advice}", filtered=True)
+    for name in _named(table, ("hasgeospatialissue", "hasgeospatialissues")):
+        reason = f"GBIF flags it: a geospatial issue; {advice}"
+        table = _skip(table, name, _words(table[name]).isin(_YES), reason, problems)
     return table
 
 

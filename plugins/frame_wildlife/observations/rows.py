@@ -18,7 +18,7 @@ from frame_wildlife.observations.columns import (
 from frame_wildlife.observations.options import ObservationOptions
 from frame_wildlife.observations.positions import with_positions
 from frame_wildlife.observations.presences import mark_absences, presence_columns, wild_and_placed
-from frame_wildlife.observations.surveys import as_presences, with_answers
+from frame_wildlife.observations.surveys import as_presences, binomial_columns, with_answers
 from frame_wildlife.tables.cells import (
     as_text,
     dates,
@@ -49,7 +49,13 @@ def usable_rows(
     if purpose == "predict":
         table = table.assign(**{ROLE: PRESENCE})
     else:
-        table = with_answers(table, labels, options.species_columns, reader.decimal, problems)
+        patterns = options.species_columns
+        if not (patterns or labels or said) and (patterns := binomial_columns(table)):
+            frame.note(
+                f"Read as species, with 1 for present and 0 for absent: {', '.join(patterns[:10])}"
+                f"{' and others' * (len(patterns) > 10)}; data.species_columns chooses them."
+            )
+        table = with_answers(table, labels, patterns, reader.decimal, problems)
         if "species" not in table and len(table) and not (table[ROLE] == SURVEY).any():
             table["species"] = _only_species(table, options, labels, absences, list(said))
         table = mark_absences(table, said, absences, problems)

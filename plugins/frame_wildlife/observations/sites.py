@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import frame
-from frame_wildlife.observations.background import Plan
+from frame_wildlife.observations.background import ENOUGH_SITES, Plan
 from frame_wildlife.observations.columns import ABSENCE, BACKGROUND, POSITION, PRESENCE, ROLE
 from frame_wildlife.observations.surveys import answers_of
 
@@ -56,10 +56,18 @@ class Sites:
         }
         shared = {"records": sites_of(records), "points": sites_of(table[ROLE] == BACKGROUND)}
         scored = [sites_of(table["split"] == name) for name in ("val", "test")]
+        places = table[POSITION].iloc[np.unique(self.numbers, return_index=True)[1]]
+        reached = {
+            name: reach.over(places) for name, reach in plan.reach.items() if plan.using(name)
+        }
         for label, species in enumerate(labels):
             source = plan.sources.get(species, "absences")
             if source != "absences":
                 chosen = of_group[plan.groups[species]] if source == "group" else shared[source]
+                if source != "points" or plan.points_are_within_reach:
+                    near = chosen & reached[source]([species])
+                    enough = (near & ~self.present[:, label]).sum() >= ENOUGH_SITES
+                    chosen = near if enough else chosen
                 for split in scored:  # Where there are true absences, they alone judge a model.
                     chosen = chosen & ~split if self.absent[split, label].any() else chosen
                 self.absent[:, label] |= chosen

@@ -1,10 +1,14 @@
 """Dealing observations to splits and folds, by blocks of land with a buffer between them."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
 import frame
+from frame_wildlife.observations.autocorrelation import autocorrelation_km, side_spanning
 from frame_wildlife.observations.columns import (
     BACKGROUND,
     POSITION,
@@ -13,10 +17,10 @@ from frame_wildlife.observations.columns import (
     TEXT_COLUMNS,
     set_own,
 )
+from frame_wildlife.observations.globe import on_the_globe
 from frame_wildlife.observations.options import SampleOptions
 from frame_wildlife.tables.problems import ROW, SOURCE, Problems
 from frame_wildlife.tables.splits import (
-    KM_PER_DEGREE,
     block_side,
     given_splits,
     remembered_splits,
@@ -26,6 +30,7 @@ from frame_wildlife.tables.splits import (
 )
 
 BUFFER_SHARE = 0.1  # Of a block's side, where there are folds and `buffer_km` is not given.
+TILES_AS_BLOCKS = 10  # So many are enough to split by, however large they are.
 _NEEDED = [*TEXT_COLUMNS, *POSITION, ROLE, SOURCE, ROW]
 
 
@@ -44,8 +49,13 @@ class Splitter:
         self.folds = 0
         """How many folds the training rows are in, each to be held out by one model."""
         self.buffer_km = options.buffer_km or 0.0
+        self.facts: dict[str, Any] = {}
+        """The side of the blocks and the reach of autocorrelation, where that sized them."""
 
-    def deal(self, table: pd.DataFrame) -> None:
+    def deal(
+        self, table: pd.DataFrame, quantities: Sequence[str] = (), tiles: np.ndarray | None = None
+    ) -> None:
+        """`tiles` [N, 3] has the latitude, longitude and side in km of each row's tile."""
         options = self.options
         records = table.filter(_NEEDED)[table[ROLE] != BACKGROUND]
         given = self._given(records, tell=not options.split_by)
@@ -61,7 +71,9 @@ class Splitter:
             dealt.loc[own.index, "split"] = self._by_date(own, shares)
         by_block = made and options.split_by != "date"
         if by_block or options.folds:
-            dealt["block"] = self._blocks(records, own)
+            km = self._side(table.drop(index=records.index[judges]), own, list(quantities))
+            under = None if tiles is None else tiles[(table[ROLE] != BACKGROUND).to_numpy()]
+            dealt["block"] = self._blocks(records, own, km, under)
         if one_fold:
             self._hold_out_a_fold(dealt)
         if by_block:
@@ -114,9 +126,36 @@ class Splitter:
         self.problems.flag(records, undated, "no date, so the row is in no split")
         return split_latest(records["date"][~undated], shares).reindex(records.index, fill_value="")
 
-    def _blocks(self, records: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
-        km = self.options.block_km or block_side(*own[POSITION].to_numpy().T)
+    def _side(self, table: pd.DataFrame, own: pd.DataFrame, quantities: list[str]) -> float:
+        usual = block_side(*own[POSITION].to_numpy().T)
+        options = self.options
+        if options.block_km != "autocorrelation":
+            return options.block_km or usual
+        if not (options.folds or options.val or options.test):  # Nothing is held out.
+            return usual
+        reach = autocorrelation_km(table, quantities)
+        km = side_spanning(max(reach, usual), table)
+        self.facts = {"block_km": km, "autocorrelation_km": reach}
+        frame.note(
+            f"Sites are alike up to about {reach:,g} km apart"
+            + (
+                ", and blocks are at least that wide."
+                if km >= reach
+                else ". Blocks that wide would be too few, so the scores in cv may still flatter."
+            )
+            if reach
+            else "Neighbouring sites are no more alike than distant ones."
+        )
+        return km
+
+    def _blocks(
+        self, records: pd.DataFrame, own: pd.DataFrame, km: float, tiles: np.ndarray | None
+    ) -> pd.Series:
         latitude, longitude = records[POSITION].to_numpy().T
+        if tiles is not None and not isinstance(self.options.block_km, float):
+            # A tile has one day's light and one plot's stand, so it must not lie on both sides.
+            whole = (tiles[:, 2] <= km) | (len(np.unique(tiles, axis=0)) >= TILES_AS_BLOCKS)
+            latitude, longitude = np.where(whole, tiles[:, :2].T, [latitude, longitude])
         blocks = pd.Series(spatial_blocks(latitude, longitude, km), records.index)
         if self.options.folds and self.options.buffer_km is None:
             self.buffer_km = km * BUFFER_SHARE
@@ -185,19 +224,12 @@ def _with_background(dealt: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
         return dealt
     leaders = dealt[table[ROLE][dealt.index] != SURVEY]
     leaders = leaders if len(leaders) else dealt
-    nearest = KDTree(_on_the_globe(table.loc[leaders.index])).query(_on_the_globe(table[points]))[1]
+    nearest = KDTree(on_the_globe(table.loc[leaders.index])).query(on_the_globe(table[points]))[1]
     return pd.concat([dealt, leaders.iloc[nearest].set_axis(table.index[points])]).loc[table.index]
 
 
 def _within(table: pd.DataFrame, targets: np.ndarray, km: float) -> np.ndarray:
     if not targets.any():
         return targets
-    places = _on_the_globe(table)
+    places = on_the_globe(table)
     return KDTree(places[targets]).query(places, distance_upper_bound=km)[0] < km
-
-
-def _on_the_globe(table: pd.DataFrame) -> np.ndarray:
-    """[N, 3] in km, in which a short straight line is the distance over the ground."""
-    north, east = np.radians(table[POSITION].to_numpy(float)).T
-    unit = np.c_[np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)]
-    return unit * np.degrees(KM_PER_DEGREE)

@@ -1,5 +1,6 @@
 """Tables with a row for each site, and a column of 0 and 1 for each species."""
 
+import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
@@ -17,6 +18,24 @@ from frame_wildlife.observations.columns import (
 from frame_wildlife.observations.presences import answers_in
 from frame_wildlife.tables.cells import Decimal, is_missing, name_key, numbers
 from frame_wildlife.tables.problems import Problems, literal
+
+_BINOMIAL = re.compile(r"[A-Z][a-z]{2,}(?:[A-Z]|[ ._][A-Za-z])[a-z]{2,}(?:[ ._]?[A-Za-z][a-z]+)?")
+_OF_A_PLACE = re.compile(
+    r"(?i)forest|wood|water|wetland|grass|crop|urban|road|river|coast|protect|area|cover|land|soil"
+    r"|zone|park|burn|fire|habitat|site|plot|survey|presen|absen|(?<![a-z])(has|near)(?![a-z])"
+)
+
+
+def binomial_columns(table: pd.DataFrame) -> list[str]:
+    """In a table with no column of species, those of 0 and 1, if each is named as a species is."""
+    if "species" in table:
+        return []
+    own = (name for name in table if name not in OBSERVATION_COLUMNS and name[:1] != "_")
+    binary = [name for name in own if set(table[name].dropna().unique()) in ({0, 1}, {0}, {1})]
+    named = [name for name in binary if _BINOMIAL.fullmatch(name)]
+    doubtful = [name for name in binary if name not in named or _OF_A_PLACE.search(name)]
+    # Many species have such words in their names, and a few of those do not put the rest in doubt.
+    return named if named == binary and len(doubtful) <= len(binary) // 4 else []
 
 
 def with_answers(

@@ -19,6 +19,7 @@ from frame_wildlife.tables.folders import walk
 
 OPEN_FILES = 128
 SEARCH_DEPTH = 3
+NETCDF_SUFFIXES = (".nc", ".nc4")
 
 DRIVERS = {
     **dict.fromkeys([".tif", ".tiff"], ("GTiff",)),
@@ -31,10 +32,11 @@ DRIVERS = {
     ".jp2": ("JP2OpenJPEG",),
     ".rst": ("RST",),
     ".sdat": ("SAGA",),
+    **dict.fromkeys(NETCDF_SUFFIXES, ("netCDF",)),
 }
 RASTER_SUFFIXES = (".tif", ".tiff")
 UNREAD_SUFFIXES = (
-    *(".vrt", ".nc", ".nc4", ".hdf", ".h5", ".he5", ".grib", ".grib2", ".grb", ".grb2", ".gpkg"),
+    *(".vrt", ".hdf", ".h5", ".he5", ".grib", ".grib2", ".grb", ".grb2", ".gpkg"),
     *(".hgt", ".dem", ".ers", ".ecw", ".sid", ".kea", ".mrf", ".pix", ".xyz", ".mbtiles"),
 )
 """Formats that refer to other files, or whose layers take a choice. The user is told of each."""
@@ -42,9 +44,9 @@ UNREAD_SUFFIXES = (
 _BESIDE = (".prj", ".hdr", ".gri", ".sgrd", ".rdc", ".tfw")
 
 
-def find_rasters(folder: Path) -> list[Path]:
+def find_rasters(folder: Path, depth: int = SEARCH_DEPTH) -> list[Path]:
     """The files that may be rasters, less those that have been converted to a GeoTIFF."""
-    files = list(walk(folder, (*DRIVERS, *UNREAD_SUFFIXES), SEARCH_DEPTH))
+    files = list(walk(folder, (*DRIVERS, *UNREAD_SUFFIXES), depth))
     converted = {file.with_suffix("") for file in files if is_geotiff(file)}
     return [
         file
@@ -64,28 +66,32 @@ def with_companions(file: Path) -> Iterator[Path]:
     yield from file.parent.glob("*.adf") if file.suffix == ".adf" else filter(Path.is_file, beside)
 
 
-def open_header(file: Path) -> Any:
-    """With what the files beside it say of its position and bands. Never ask it for a mask."""
+def open_header(file: Path, part: str = "") -> Any:
+    """With what the files beside it say of its position and bands. Never ask it for a mask.
+
+    `part` is one of a netCDF file's variables.
+    """
+    source = f'NETCDF:"{file.absolute()}":{part}' if part else file.absolute()
     *first, last = DRIVERS.get(file.suffix.lower(), ("GTiff",))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
         for driver in first:
             try:
-                return rasterio.open(file.absolute(), driver=driver, sharing=False)
+                return rasterio.open(source, driver=driver, sharing=False)
             except RasterioError:
                 continue
-        return rasterio.open(file.absolute(), driver=last, sharing=False)
+        return rasterio.open(source, driver=last, sharing=False)
 
 
-def open_pixels(file: Path, version: tuple[int, int]) -> Any:
+def open_pixels(file: Path, version: tuple[int, int], part: str = "") -> Any:
     """A shared handle for this process: one that came through a fork shares its file position."""
-    return _opened(file, version, os.getpid())
+    return _opened(file, version, part, os.getpid())
 
 
 @lru_cache(OPEN_FILES)
-def _opened(file: Path, version: tuple[int, int], process: int) -> Any:
+def _opened(file: Path, version: tuple[int, int], part: str, process: int) -> Any:
     if DRIVERS.get(file.suffix.lower(), ("GTiff",)) != ("GTiff",):
-        return open_header(file)
+        return open_header(file, part)
     with rasterio.Env(GDAL_DISABLE_READDIR_ON_OPEN="EMPTY_DIR"):
         return open_header(file)
 

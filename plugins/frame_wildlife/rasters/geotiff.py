@@ -67,8 +67,8 @@ def crs_named(text: str, key: str) -> rasterio.CRS:
 class GeoTiff:
     """A GeoTIFF or other grid, seen with north up. It holds no open file, so it can be pickled."""
 
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    def __init__(self, file: Path, part: str = "") -> None:
+        self.file, self.part = file, part
         self.name = file.parent.name if file.suffix.lower() == ".adf" else file.stem
         if file.suffix.lower() in UNREAD_SUFFIXES:
             advice = f'gdal_translate "{file.name}" "{file.stem}.tif"'
@@ -76,7 +76,7 @@ class GeoTiff:
         try:
             status = file.stat()
             self.version = (status.st_size, status.st_mtime_ns)
-            with open_header(file) as source:
+            with open_header(file, part) as source:
                 self._read_header(source)
             self._mask = self._find_mask()
         except (RasterioError, OSError) as error:
@@ -122,11 +122,13 @@ class GeoTiff:
             raise BadRaster(self.file, f"has a mask, {beside.name}, that is no TIFF") from error
         return beside
 
-    def override(self, tags: Tags) -> None:
+    def override(self, tags: Tags, bands: list[int]) -> None:
+        """The scale and offset are for these bands alone, since others may be other variables."""
+        chosen = np.isin(np.arange(len(self.scales)) + 1, bands)
         if tags.scale is not None:
-            self.scales = np.full_like(self.scales, tags.scale)
+            self.scales = np.where(chosen, tags.scale, self.scales)
         if tags.offset is not None:
-            self.offsets = np.full_like(self.offsets, tags.offset)
+            self.offsets = np.where(chosen, tags.offset, self.offsets)
         if tags.nodata is not None:
             self.nodata, self._guesses_fills = tags.nodata, False
         if tags.crs is not None:
@@ -178,9 +180,17 @@ class GeoTiff:
     def find_fills(self, band: int) -> list[float]:
         """Look for values that stand for no data in a variable, and read them as gaps from now."""
         if self._guesses_fills and band not in self._fills:
-            values = np.concatenate([self._read([band], w).ravel() for w in self._glimpses()])
-            self._fills[band] = fills_among(values)
+            self._fills[band] = fills_among(self._glimpsed(band))
         return self._fills.get(band, [])
+
+    def typical(self, band: int) -> float:
+        """The median of a sample of the band's stored values, or NaN if it met no data."""
+        values = self._glimpsed(band)
+        values = values[~is_fill(values) & (values != self.nodata) & (values != 0)]
+        return float(np.median(values)) if len(values) else np.nan
+
+    def _glimpsed(self, band: int) -> np.ndarray:
+        return np.concatenate([self._read([band], w).ravel() for w in self._glimpses()])
 
     def _glimpses(self) -> Iterator[Window]:
         tops, lefts = (
@@ -219,7 +229,10 @@ class GeoTiff:
         left = self.width - left - width if self._east_first else left
         top = self.height - top - height if self._south_first else top
         try:
-            source = open_pixels(self._mask if mask and self._mask else self.file, self.version)
+            if mask and self._mask:
+                source = open_pixels(self._mask, self.version)
+            else:
+                source = open_pixels(self.file, self.version, self.part)
             read = source.read_masks if mask and self._mask == self.file else source.read
             values = read(bands, window=Window(left, top, width, height))
         except RasterioError as error:
@@ -235,10 +248,10 @@ class Stack(GeoTiff):
         self.parts = parts
         self.version = (sum(part.version[0] for part in parts), parts[0].version[1])
 
-    def override(self, tags: Tags) -> None:
-        super().override(tags)
+    def override(self, tags: Tags, bands: list[int]) -> None:
+        super().override(tags, [1])
         for part in self.parts:
-            part.override(tags)
+            part.override(tags, [1])
 
     def read(self, bands: list[int], window: Window) -> tuple[np.ndarray, np.ndarray]:
         values, valid = zip(

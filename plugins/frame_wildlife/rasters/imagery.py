@@ -12,6 +12,8 @@ import frame
 from frame_wildlife.rasters.mosaic import Mosaic
 from frame_wildlife.tables.splits import KM_PER_DEGREE
 
+TILES_JUDGED = 50
+PATCHES_A_TILE = 5  # A wider patch would leave its tile at over a third of all places.
 SCALING_PATCHES = 256
 SCALING_PERCENTILES = (0.5, 99.5)
 
@@ -77,6 +79,15 @@ class Imagery:
                 f"The run was trained on pixels of {trained:.3g} m, and these are of {here:.3g} m,"
                 " so a patch shows another extent of ground; resample the imagery."
             )
+
+    def room(self) -> int | None:
+        """The widest patch that suits the tiles, if most of them lie apart from all others."""
+        tiles = self.colour.tiles
+        some = range(0, len(tiles), 1 + len(tiles) // TILES_JUDGED)
+        if len(tiles) < 2 or np.mean([self.colour.is_alone(number) for number in some]) <= 0.5:
+            return None
+        sides = [min(raster.width, raster.height) for raster, _ in tiles]
+        return max(1, int(np.median(sides)) // PATCHES_A_TILE)
 
     def metres(self) -> float:
         """The side of a pixel on the ground, as the median over the tiles."""

@@ -1,20 +1,37 @@
 """The rasters in a folder, sorted into imagery and environment variables."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from rasterio import CRS, Affine
 
 import frame
+from frame_wildlife.rasters.categories import class_names
 from frame_wildlife.rasters.colours import BAND_TOKEN, COLOURS, colours_named
-from frame_wildlife.rasters.formats import find_rasters, with_companions
+from frame_wildlife.rasters.formats import (
+    NETCDF_SUFFIXES,
+    SEARCH_DEPTH,
+    find_rasters,
+    with_companions,
+)
 from frame_wildlife.rasters.geotiff import BadRaster, Bands, GeoTiff, Stack, Tags, crs_named
 from frame_wildlife.rasters.imagery import Imagery
-from frame_wildlife.rasters.mosaic import WGS84, Grid, Mosaic, Tile, check_position, extent
+from frame_wildlife.rasters.mosaic import Grid, Mosaic, Tile, check_position
+from frame_wildlife.rasters.names import meaning, variable_key
+from frame_wildlife.rasters.netcdf import netcdf_variables
+from frame_wildlife.rasters.products import usual_units
+from frame_wildlife.rasters.variables import (
+    Band,
+    band_at,
+    bands_of,
+    by_scenario,
+    on_the_same_ground,
+)
 from frame_wildlife.tables.cells import name_key
 
 IMAGERY = "imagery"
@@ -23,8 +40,9 @@ IMAGERY = "imagery"
 class Rasters:
     """Everything that rasters say about a point. It needs no table.
 
-    `path` is a folder or one file. `tags` is keyed by "imagery" or by a variable's name. `crs` is
-    that of the files that name none.
+    `path` is a folder or one file. `tags` is keyed by "imagery" or by a variable's name, and may
+    name a variable that is not here if it is among those `elsewhere`. `crs` is that of the files
+    that name none. Where a variable is there for today and for a future, today's is meant.
     """
 
     def __init__(
@@ -33,26 +51,27 @@ class Rasters:
         bands: Bands | None = None,
         tags: Mapping[str, Tags] | None = None,
         crs: str | None = None,
+        *,
+        elsewhere: Collection[str] = (),
+        depth: int = SEARCH_DEPTH,
     ) -> None:
         if not path.exists():
             raise frame.FrameError(f"no such file or folder: {path}")
         self.path = path
         self.problems: list[frame.Problem] = []
-        self._tags = tags or {}
+        self._tags, self._crs = tags or {}, crs
         self._checked: set[str] = set()
-        found = [path] if path.is_file() else find_rasters(path)
         self.files: list[Path] = []
         """Every file that is read, which an earlier map of predictions is not."""
 
-        colour, nir, others = [], [], []
-        for file in found:
+        colour, nir, others, found = [], [], [], []
+        for file in [path] if path.is_file() else find_rasters(path, depth):
             try:
-                raster = GeoTiff(file)
-                if raster.software == "frame":  # As a variable, it would give the answer away.
-                    raise BadRaster(file, "is a map of predictions")
-                self.files += with_companions(file)
-                raster.crs = raster.crs or (crs and crs_named(crs, "data.crs"))
-                colours = raster.find_colours(bands)
+                if file.suffix.lower() in NETCDF_SUFFIXES:
+                    found += self._netcdf(file)
+                    continue
+                raster = self._admitted(GeoTiff(file))
+                colours = {} if meaning(raster.name).product else raster.find_colours(bands)
             except BadRaster as error:
                 self._leave_out(file, error)
                 continue
@@ -72,18 +91,44 @@ class Rasters:
             spectral += parts
         if colour:
             _tell_bands(colour[0], bands)
-
         self._imagery = _imagery(self._placed(IMAGERY, colour), self._placed(IMAGERY, nir))
-        named = _variables(others, path)
-        spare = _variables([GeoTiff(raster.file) for raster in spectral], path)
-        for name in self._tags.keys() - {IMAGERY, *named, *spare}:
-            raise frame.FrameError(f"data.tags.{name}: {frame.suggest(name, [IMAGERY, *named])}")
-        placed = {name: self._placed(name, tiles) for name, tiles in named.items()}
-        self.predictors = [name for name, tiles in placed.items() if tiles]
-        """The variables that a run uses unless it is told which."""
-        for name in spare.keys() - named.keys():
-            placed[name] = self._placed(name, spare[name], quietly=True)
-        self.variables = {name: Mosaic(tiles) for name, tiles in placed.items() if tiles}
+
+        found += bands_of(others, path)
+        spare = bands_of([GeoTiff(raster.file) for raster in spectral], path)
+        known = {variable_key(name) for name in (*elsewhere, *(b.variable for b in found + spare))}
+        for name in self._tags.keys() - {IMAGERY, *(band.spelt for band in found)}:
+            if variable_key(name) not in known:
+                hint = frame.suggest(name, [IMAGERY, *(band.variable for band in found)])
+                raise frame.FrameError(f"data.tags.{name}: {hint}")
+        # A run of an earlier release knows a band by its spelling, and read it as it is stored.
+        spare += [_as_spelt(band) for band in found if band.spelt != band.variable]
+        self._spare = _mosaics(b for b in spare if self._placed(b.variable, [b.tile], quietly=True))
+        self.bands = [band for band in found if self._in_usual_units(band)]
+        """Those of all variables and scenarios."""
+        self._choose_today()
+
+    def scenarios(self, names: Collection[str]) -> dict[str, Self]:
+        """These variables under each scenario that the files hold, by the scenario's name."""
+        found = {}
+        for label, bands in by_scenario(self.bands, names).items():
+            found[label] = own = copy(self)
+            own.variables, own._spare, own._checked = _mosaics(bands), {}, set()
+        return found
+
+    def borrow(self, other: "Rasters", names: Iterable[str]) -> None:
+        """Read these variables, and the imagery if there is none here, from `other`."""
+        self.variables = self.variables | {name: other.layer(name) for name in names}
+        self._imagery = self._imagery or other._imagery
+
+    def product(self, name: str) -> str:
+        """Whose layer this is, such as "WorldClim 2", or "" if its name does not say."""
+        tiles = self.layer(name).tiles
+        return next((band.product for band in self.bands if band.tile in tiles), "")
+
+    def class_names(self, name: str) -> dict[int, str]:
+        """Those that the variable's file gives its values, which shows that they are classes."""
+        raster, (band,) = self._mosaic(name).tiles[0]
+        return class_names(raster.file, band)
 
     @property
     def imagery(self) -> Imagery | None:
@@ -97,17 +142,19 @@ class Rasters:
         return self._imagery
 
     def find(self, name: str) -> str | None:
-        """The variable of this name, or else the one that is spelt alike, as bio_1 and BIO1 are."""
-        if name in self.variables:
+        """The variable of this name, or else the one that means the same, as BIO_01 and bio1 do."""
+        if name in self.variables or name in self._spare:
             return name
-        alike = [each for each in self.variables if name_key(each) == name_key(name)]
-        return alike[0] if len(alike) == 1 else None
+        for key in (name_key, variable_key):
+            if len(alike := [each for each in self.variables if key(each) == key(name)]) == 1:
+                return alike[0]
+        return None
 
     def environment(
         self, latitude: np.ndarray, longitude: np.ndarray, names: Iterable[str]
     ) -> pd.DataFrame:
         """A column for each of these variables, with NaN where it has no data."""
-        found = {name: self._layer(name).values(latitude, longitude)[:, 0] for name in names}
+        found = {name: self.layer(name).values(latitude, longitude)[:, 0] for name in names}
         return pd.DataFrame(found, index=range(len(latitude)))
 
     def on_grid(
@@ -116,16 +163,16 @@ class Rasters:
         """As `environment`, at the centre of each cell of a grid, row by row."""
         grid, found = Grid(crs, transform, shape), {}
         for name in names:
-            values, valid = self._layer(name).on_grid(grid, np.dtype(float))
+            values, valid = self.layer(name).on_grid(grid, np.dtype(float))
             found[name] = np.where(valid, values[0], np.nan).ravel()
         return pd.DataFrame(found, index=range(shape[0] * shape[1]))
 
-    def _layer(self, name: str) -> Mosaic:
-        name = self.find(name) or name
-        layer = self.variables[name]
+    def layer(self, name: str) -> Mosaic:
+        name, layer = self.find(name) or name, self._mosaic(name)
         if name not in self._checked:
             alike = [m for each, m in self.variables.items() if each.casefold() == name.casefold()]
-            self._refuse_rivals(f"'{name}'", [t.raster for each in alike for t in each.tiles])
+            rasters = [tile.raster for each in alike or [layer] for tile in each.tiles]
+            self._refuse_rivals(f"'{name}'", rasters)
             fills = {f for raster, (band,) in layer.tiles for f in raster.find_fills(band)}
             if fills:
                 frame.note(
@@ -136,9 +183,53 @@ class Rasters:
             self._checked.add(name)
         return layer
 
+    def _mosaic(self, name: str) -> Mosaic:
+        name = self.find(name) or name
+        return self.variables.get(name) or self._spare[name]
+
+    def _admitted(self, raster: GeoTiff) -> GeoTiff:
+        if raster.software == "frame":  # As a variable, it would give the answer away.
+            raise BadRaster(raster.file, "is a map of predictions")
+        self.files += with_companions(raster.file)
+        raster.crs = raster.crs or self._given_crs()
+        return raster
+
+    def _given_crs(self) -> CRS | None:
+        return crs_named(self._crs, "data.crs") if self._crs else None
+
+    def _netcdf(self, file: Path) -> list[Band]:
+        found, rasters = [], netcdf_variables(file)
+        self.files.append(file)
+        for raster in rasters:
+            raster.crs = raster.crs or self._given_crs()
+            for number, said in enumerate(raster.meanings(alone=len(rasters) == 1), 1):
+                tile = Tile(raster, [number])
+                found.append(band_at(tile, said, said.variable, self.path, len(rasters) > 1))
+        return found
+
+    def _in_usual_units(self, band: Band) -> bool:
+        """Apply its product's units, and then the user's tags. False if it cannot be placed."""
+        raster, numbers = band.tile
+        if tags := usual_units(band.product, band.variable, raster, numbers[0]):
+            raster.override(tags, numbers)
+        return bool(
+            self._placed(band.spelt if band.spelt in self._tags else band.variable, [band.tile])
+        )
+
+    def _choose_today(self) -> None:
+        today = [band for band in self.bands if not band.scenario]
+        keys = {variable_key(band.variable) for band in today}
+        later = [band for band in self.bands if band.scenario]
+        both = any(variable_key(band.variable) in keys for band in later)
+        self.variables = _mosaics(today if both else self.bands)
+        self.predictors = list(dict.fromkeys(band.variable for band in today or later))
+        """The variables that a run uses unless it is told which."""
+        self.futures = sorted({band.scenario for band in later}) if today else []
+        """The scenarios that lie beside today's layers, and give no predictor."""
+
     def _refuse_rivals(self, what: str, rasters: list[GeoTiff]) -> None:
         """Two files of the same thing on the same ground are two scenarios, and not two tiles."""
-        if pair := _on_the_same_ground(rasters):
+        if pair := on_the_same_ground(rasters):
             one, other = (raster.file for raster in pair)
             choices = (one, other) if one.parent == other.parent else (one.parent, other.parent)
             raise frame.FrameError(
@@ -148,12 +239,14 @@ class Rasters:
                     for file, choice in zip((one, other), choices, strict=True)
                 )
                 + (", or move one away" if self.path in (one.parent, other.parent) else "")
+                + ". To map several scenarios at once, use `frame change`."
             )
 
     def _placed(self, name: str, tiles: list[Tile], quietly: bool = False) -> list[Tile]:
-        kept = []
+        alike = (tags for n, tags in self._tags.items() if variable_key(n) == variable_key(name))
+        kept, tags = [], self._tags.get(name) or next(alike, Tags())
         for tile in tiles:
-            tile.raster.override(self._tags.get(name, Tags()))
+            tile.raster.override(tags, tile.bands)
             try:
                 check_position(tile.raster, name)
                 kept.append(tile)
@@ -165,7 +258,8 @@ class Rasters:
     def _leave_out(self, file: Path, error: BadRaster) -> None:
         name = file.name if file == self.path else file.relative_to(self.path).as_posix()
         reason = f"this raster is not used: it {error.reason}"
-        self.problems.append(frame.Problem(name, None, reason, skipped=False))
+        if (problem := frame.Problem(name, None, reason, skipped=False)) not in self.problems:
+            self.problems.append(problem)
 
 
 def _scenes(rasters: list[GeoTiff]) -> list[list[GeoTiff]]:
@@ -220,50 +314,12 @@ def _imagery(colour: list[Tile], nir: list[Tile]) -> Imagery | None:
     return imagery
 
 
-def _variables(rasters: list[GeoTiff], root: Path) -> dict[str, list[Tile]]:
-    """A variable for each band, but one for a folder of single bands that lie side by side."""
-    by_folder = defaultdict(list)
-    for raster in rasters:
-        by_folder[raster.file.parent].append(raster)
-    variables = defaultdict(list)
-    for folder, group in by_folder.items():
-        if _side_by_side(group):
-            for raster in group:
-                # With no folder of their own, tiles go by the first word of their names.
-                word = re.split(r"[\W_]", raster.name)[0].rstrip("0123456789") or "raster"
-                variables[word if folder == root else folder.name].append(Tile(raster, [1]))
-            continue
-        for raster in group:
-            for number, description in enumerate(raster.descriptions, 1):
-                stem = raster.name
-                telling = description and raster.descriptions.count(description) == 1
-                band = description if telling else f"{stem}_{number}"
-                name = stem if len(raster.descriptions) == 1 else band
-                variables[name].append(Tile(raster, [number]))
-    return variables
+def _as_spelt(band: Band) -> Band:
+    return band._replace(variable=band.spelt, tile=Tile(copy(band.tile.raster), band.tile.bands))
 
 
-def _side_by_side(group: list[GeoTiff]) -> bool:
-    try:
-        for raster in group:
-            check_position(raster, "")
-    except BadRaster:
-        return False
-    if len(group) < 2 or any(len(raster.descriptions) > 1 for raster in group):
-        return False
-    return not _on_the_same_ground(group[:50])
-
-
-def _on_the_same_ground(rasters: list[GeoTiff]) -> tuple[GeoTiff, GeoTiff] | None:
-    """The first two of which one covers most of the other."""
-    if len(rasters) < 2:
-        return None
-    boxes = np.array([extent(raster, WGS84) for raster in rasters])
-    boxes[:, 2] += 360 * (boxes[:, 2] < boxes[:, 0])
-    areas = (boxes[:, 2:] - boxes[:, :2]).prod(1)
-    for number, box in enumerate(boxes):
-        sides = np.minimum(box[2:], boxes[:number, 2:]) - np.maximum(box[:2], boxes[:number, :2])
-        over = sides.clip(0).prod(1) > 0.5 * np.minimum(areas[number], areas[:number])
-        if over.any():
-            return rasters[over.argmax()], rasters[number]
-    return None
+def _mosaics(bands: Iterable[Band]) -> dict[str, Mosaic]:
+    tiles = defaultdict(list)
+    for band in bands:
+        tiles[band.variable].append(band.tile)
+    return {name: Mosaic(each) for name, each in tiles.items()}

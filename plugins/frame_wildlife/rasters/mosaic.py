@@ -100,19 +100,29 @@ class Mosaic:
             _fill(self.tiles[number], grid, values, valid)
         return values, valid
 
-    def scatter(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def scatter(
+        self, count: int, rng: np.random.Generator, latitudes: tuple[float, float] = (-90, 90)
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Latitudes and longitudes over the tiles' extents, evenly by area."""
         centres, halves = _centre_and_half(self.extents)
-        south, north = np.sin(np.radians(self.extents[:, [1, 3]].clip(-90, 90))).T
-        areas = halves[:, 0] * (north - south)
+        south, north = np.sin(np.radians(self.extents[:, [1, 3]].clip(*latitudes))).T
+        areas = halves[:, 0] * (north - south) + 1e-30  # All may lie beyond those latitudes.
         tiles = rng.choice(len(areas), count, p=areas / areas.sum())
         longitude = centres[tiles, 0] + halves[tiles, 0] * rng.uniform(-1, 1, count)
         latitude = np.degrees(np.arcsin(rng.uniform(south[tiles], north[tiles])))
         return latitude, (longitude + 180) % 360 - 180
 
+    def pixel_degrees(self) -> float:
+        """The height of a pixel."""
+        return float(self.extents[0, 3] - self.extents[0, 1]) / self.tiles[0].raster.height
+
     def area(self) -> float:
         """Of the tiles' extents, in square degrees."""
         return float(4 * _centre_and_half(self.extents)[1].prod(1).sum())
+
+    def is_alone(self, number: int) -> bool:
+        """Whether too few tiles touch this one to fill the patches at its edges."""
+        return len(self._touching(self.extents[number], 0.01)) <= 2
 
     def _blank(self, shape: tuple[int, int], dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((self.channels, *shape), dtype), np.zeros(shape, bool)

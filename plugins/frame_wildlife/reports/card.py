@@ -81,10 +81,11 @@ def protocol(run: frame.Run) -> dict[str, Any]:
     recipe, facts = yaml.safe_load(run.shareable_recipe), run.facts
     found = settings({key: recipe[key] for key in ("data", "evaluator")})
     # A table's own split overrules the shares, and the table of splits has the real counts.
-    idle = ["val", "test", "cache_mb", "path"]
+    idle = ["val", "test", "cache_mb", "path", *["transfer"] * ("presences" not in facts)]
     if facts.get("image_keys") == []:
         idle += ["size", "patch", "imagery"]
     if "presences" in facts:
+        idle += [] if facts.get("trials") else ["transfer"]
         found |= {"data.background": facts["background"], "data.folds": facts["folds"]}
     if "presences" in facts or "data.background" not in found:
         idle.append("background_points")

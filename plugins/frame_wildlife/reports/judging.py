@@ -36,7 +36,21 @@ MEANINGS = {
     "tss": "sensitivity + specificity − 1 at the best threshold",
     "boyce": "continuous Boyce index, from −1 to 1: whether presences grow denser with the score",
     "species": "species with enough records to judge",
+    "f1": "agreement of each site's predicted and true species, averaged over sites",
+    "site_precision": "share of a site's predicted species that are there",
+    "site_recall": "share of a site's species that are predicted",
+    "set_size": "species predicted for a site",
+    "commonest_f1": "f1 of naming the commonest species everywhere, which a model must beat",
 }
+HELD_OUT = {
+    "cv": "Each block of land is scored by models that never saw it. This tests today's map.",
+    "region": "Each quarter of a species' area is scored from its environment alone, by models that"
+    " learnt from the other three. This tests transfer to another region.",
+    "warm": "The warmest fifth of a species' records, with all warmer sites, is scored from its"
+    " environment alone, by models that learnt from the cooler ones. This tests transfer to a"
+    " warmer climate. Position does well here only because cooler records lie next door.",
+}
+LEAD = 0.02  # Within this of position alone, a score says nothing for the variables.
 CHANCE = {"auc": 0.5, "boyce": 0.0}
 PLURALS = {"identity": "identities", "block": "spatial blocks", "sample": "samples"}
 
@@ -66,15 +80,28 @@ def score_table(
     metrics = {name: value for name, value in metrics.items() if "/" not in name}
     floor, floor_name = scored.breakdown[2:4] if scored else (CHANCE, "chance")
     bounds = _bounds(scored) if scored else {}
+    # An evaluator may give a score's interval and its rival as scores of their own.
+    rivals = {
+        name: metrics.pop(f"position_{name}")
+        for name in [*metrics]
+        if f"position_{name}" in metrics
+    }
+    for name in [name for name in metrics if {f"{name}_low", f"{name}_high"} <= metrics.keys()]:
+        bounds[name] = [metrics.pop(f"{name}_low"), metrics.pop(f"{name}_high")]
     columns = {
         "this run": _texts(metrics),
         "95% interval": {name: "{:.3f} to {:.3f}".format(*bounds[name]) for name in bounds},
+        "position alone": _texts(rivals),
         "untrained": _texts(untrained),
         f"floor: {floor_name}": _texts(floor),
     }
     columns = {head: cells for head, cells in columns.items() if cells.keys() & metrics}
     rows = [[name, *(cells.get(name, "") for cells in columns.values())] for name in metrics]
-    table = ScoreTable(split, _about(scored) if scored else "", ["metric", *columns], rows)
+    about = _about(scored) if scored else HELD_OUT.get(split, "")
+    table = ScoreTable(split, about, ["metric", *columns], rows)
+    # At the warm end, cooler records lie next door, so position has a help that 2070 will not give.
+    if "auc" in rivals and split != "warm":
+        table.verdicts.append(_against_position(metrics["auc"], rivals["auc"]))
     if scored and (name := scored.breakdown.samples.columns[0]) in metrics:
         table.verdicts += _against_floor(name, scored)
         table.verdicts += _against_untrained(name, scored, untrained_scored)
@@ -105,6 +132,13 @@ def _about(scored: Scored) -> str:
         f"{len(scored.rows):,} {samples} of {len(labels):,} {kinds}, of which training saw"
         f" {len(trained):,}. {drawn if groups.nunique() > 1 else ''}"
     )
+
+
+def _against_position(score: float, rival: float) -> Verdict:
+    known = f"A model that knows only where the training records lie has an AUC of {rival:.3f}"
+    if score > rival + LEAD:
+        return Verdict(f"{known}, so the variables add to that.", True)
+    return Verdict(f"{known}, so this score does not show that the variables matter.", False)
 
 
 def _against_floor(name: str, scored: Scored) -> Iterator[Verdict]:

@@ -29,6 +29,7 @@ PROBLEMS_SHOWN = 50
 _SAID_ELSEWHERE = re.compile(r"(.* epoch \d+: loss \S+|Data: \S+, with .* samples\.)?")
 # It is named as it was typed, and so need not have the shape of a path.
 _OUT_FOLDER = re.compile(r"^(Training on [^,]*), into .*")
+_KEPT = re.compile(r"^(Skipped [\d,]+ samples) and kept [\d,]+:")
 
 
 def write_report(
@@ -122,6 +123,8 @@ def _facts(
     stored, splits = json.loads(text("model.json")), card.splits(names)
     counts = [[split, *(f"{n:,}" for n in row)] for split, *row in splits.itertuples()]
     notes = (line for line in text("notes.txt").splitlines() if not _SAID_ELSEWHERE.fullmatch(line))
+    if "presences" in run.facts:  # That count would add the background to the records.
+        notes = (_KEPT.sub(r"\1:", line) for line in notes)
     problems = sorted(dataset.problems, key=lambda each: each.filtered)[:PROBLEMS_SHOWN]
     return {
         "run": run,

@@ -1,8 +1,9 @@
 """The sections that other observers leave for the report, as `sections/NAME.json` in the run."""
 
 from io import BytesIO
+from itertools import compress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas as pd
 from PIL import Image
@@ -10,6 +11,7 @@ from pydantic import BaseModel
 
 import frame
 from frame_wildlife.reports.pages import data_uri
+from frame_wildlife.reports.plots import Curve, Plot, plot_of
 from frame_wildlife.reports.redaction import Redactor, is_position_column
 
 ROWS_SHOWN = 200
@@ -21,11 +23,34 @@ class _File(BaseModel):
     caption: str = ""
 
 
+class _Cells(BaseModel):
+    caption: str = ""
+    header: list[str]
+    rows: list[list[str]]
+
+
+class _Page(BaseModel):
+    """One of many, such as a species, among which the reader can search."""
+
+    title: str
+    label: str = ""
+    """A verdict in a few words, which `status` colours."""
+    status: Literal["good", "fair", "poor", ""] = ""
+    text: str = ""
+    summary: dict[str, str] = {}
+    """Its cells in the list of all pages."""
+    figures: list[_File] = []
+    tables: list[_Cells] = []
+    curves: list[Curve] = []
+    about_curves: str = ""
+
+
 class _Written(BaseModel):
     title: str
     text: str = ""
     figures: list[_File] = []
     tables: list[_File] = []
+    pages: list[_Page] = []
     limits: list[str] = []
 
 
@@ -35,12 +60,25 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
+class Page(NamedTuple):
+    title: str
+    label: str
+    status: str
+    text: str
+    summary: dict[str, str]
+    figures: list[tuple[str, str]]
+    tables: list[Table]
+    plots: list[Plot]
+    about_curves: str
+
+
 class Section(NamedTuple):
     title: str
     text: str
     figures: list[tuple[str, str]]
     """Each caption and data URI."""
     tables: list[Table]
+    pages: list[Page]
     limits: list[str]
 
 
@@ -52,17 +90,32 @@ def read_section(file: Path, folder: Path, redactor: Redactor) -> Section:
 
     written = _Written.model_validate_json(file.read_bytes())
     told = redactor.message
-    figures = [(told(each.caption), _pixels_alone(inside(each))) for each in written.figures]
+
+    def pictures(figures: list[_File]) -> list[tuple[str, str]]:
+        return [(told(each.caption), _pixels_alone(inside(each))) for each in figures]
+
+    pages = [
+        Page(
+            **each.model_dump(exclude={"figures", "tables", "curves"}),
+            figures=pictures(each.figures),
+            tables=[*map(_cells_without_positions, each.tables)],
+            plots=[*map(plot_of, each.curves)],
+        )
+        for each in written.pages
+    ]
     tables = [
         as_table(_without_positions(inside(each)), told(each.caption), each.file.name)
         for each in written.tables
     ]
-    return Section(written.title, told(written.text), figures, tables, [*map(told, written.limits)])
+    figures, limits = pictures(written.figures), [*map(told, written.limits)]
+    return Section(written.title, told(written.text), figures, tables, pages, limits)
 
 
 def _pixels_alone(file: Path) -> str:
     with Image.open(file) as picture:
-        pixels = picture.convert("RGBA")
+        pixels = picture.convert(
+            "P" if picture.mode == "P" and not picture.has_transparency_data else "RGBA"
+        )
     pixels.info.clear()
     pixels.save(png := BytesIO(), "PNG")
     return data_uri(png.getvalue(), "png")
@@ -71,6 +124,12 @@ def _pixels_alone(file: Path) -> str:
 def _without_positions(file: Path) -> pd.DataFrame:
     table = pd.read_csv(file, converters={0: str})
     return table.drop(columns=[name for name in table if is_position_column(str(name))])
+
+
+def _cells_without_positions(table: _Cells) -> Table:
+    kept = [not is_position_column(name) for name in table.header]
+    header, *rows = ([*compress(row, kept)] for row in (table.header, *table.rows))
+    return Table(table.caption, header, rows)
 
 
 def as_table(table: pd.DataFrame, caption: str, whole_in: str) -> Table:

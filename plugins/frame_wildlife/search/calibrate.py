@@ -64,7 +64,8 @@ def too_few(labels: np.ndarray, error_rate: float, share: float = 1) -> Threshol
         f"Too few named photos to calibrate, so every photo needs review: an error rate of"
         f" {error_rate * 100:g}% takes {needed:,} photos of {MIN_INDIVIDUALS} or more"
         f" individuals, and the catalogue has {photos:,} of {individuals:,}."
-        + " Near copies count once." * (share < 1)
+        + " Near copies count once."
+        * (share < 1)
     )
 
 

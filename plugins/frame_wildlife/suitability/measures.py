@@ -33,15 +33,19 @@ def boyce(present: np.ndarray, absent: np.ndarray) -> float:
     index is that ratio's rank correlation with the score, or NaN where the ratio never changes.
     """
     present, sites = np.sort(present).astype(float), np.sort(np.r_[present, absent]).astype(float)
-    width = BOYCE_WIDTH * (sites[-1] - sites[0])
-    starts = np.linspace(sites[0], sites[-1] - width, BOYCE_WINDOWS)
-    ends = np.r_[starts[:-1] + width, sites[-1]]
+    starts, ends = boyce_windows(sites[0], sites[-1])
     found, expected = (
         each.searchsorted(ends, "right") - each.searchsorted(starts) for each in (present, sites)
     )
     ratios = found[expected > 0] / expected[expected > 0]
     ratios = ratios[np.diff(ratios, append=np.inf) != 0]  # A run of equal ones counts once.
     return float(spearmanr(ratios, np.arange(len(ratios)))[0]) if len(ratios) > 1 else np.nan
+
+
+def boyce_windows(low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+    width = BOYCE_WIDTH * (high - low)
+    starts = np.linspace(low, high - width, BOYCE_WINDOWS)
+    return starts, np.r_[starts[:-1] + width, high]
 
 
 MEASURES = {"auc": auc, "tss": tss, "boyce": boyce}

@@ -1,156 +1,182 @@
 """A suitability run's tables for each species, and their section in its report."""
 
 import json
-from pathlib import Path
+from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
-from matplotlib.figure import Figure
-from torch import nn
 
 import frame
-from frame_wildlife.observations import ObservationDataset
-from frame_wildlife.suitability import thresholds
-from frame_wildlife.suitability.explanation import Probe, permutation_importance, response_curves
-from frame_wildlife.suitability.figures import curves_figure, importance_figure
-from frame_wildlife.suitability.measures import MEASURES
+from frame_wildlife.observations import POSITION, ObservationDataset
+from frame_wildlife.observations.coarsening import SHARED_KM, square_centres
+from frame_wildlife.suitability import thresholds, verdicts
+from frame_wildlife.suitability.asking import presences, with_every_species
+from frame_wildlife.suitability.collinearity import TOGETHER, correlations, groups_of
+from frame_wildlife.suitability.explanation import (
+    permutation_importance,
+    reads_position_everywhere,
+    response_curves,
+)
+from frame_wildlife.suitability.figures import importance_figure
+from frame_wildlife.suitability.odmap import write_odmap
+from frame_wildlife.suitability.record_maps import RecordMaps
+from frame_wildlife.suitability.species_pages import species_page
 
-CURVE_SITES = 100
+SQUARES = "squares.csv"
+CURVE_SITES, CURVE_SITES_EACH = 600, 30
+SITES_OF_A_SPECIES = 60
 IMAGERY_COST = 12  # So many times fewer sites are asked where each has images.
-HEAT_SPECIES, HEAT_VARIABLES, CURVE_SPECIES, CURVE_VARIABLES = 60, 30, 8, 6
 LIMITS = [
     "Suitability ranks places for one species. From presences and background, it is not the"
     " probability of presence, and it does not compare between species.",
     "Against background sites, even a perfect model has an AUC below 1, since the species lives"
     " at some of them. An independent survey is the better test.",
-    "Variables that vary together, and position, share their importance and flatten each other's"
-    " curves. Neither shows a cause.",
+    "Importances and curves describe the model, and show no cause.",
 ]
 
 
-def write_summary(run: frame.Run, dataset: frame.Dataset, sites: int) -> None:
+def write_summary(
+    run: frame.Run,
+    dataset: frame.Dataset,
+    sites: int,
+    standard: verdicts.Standard = verdicts.Standard(),  # noqa: B008 - a tuple never changes
+) -> None:
     """Write the tables into the run's folder. Importance takes about `sites` sites, or none."""
     if not isinstance(dataset, ObservationDataset) or "presences" not in run.facts:
         raise frame.FrameError("a summary of suitability needs observations with data.background")
-    splits = dataset.splits()
+    rng = np.random.default_rng(run.recipe["seed"])
     # Never the survey, which must stay a test of the thresholds too.
-    split = next(name for name in ("cv", "val", "train") if name in splits)
-    rows = _one_a_site(dataset, splits[split])
-    frame.write_table(_scores(run), run.folder / "species.csv")
-    frame.write_table(_thresholds(run, dataset, splits), run.folder / thresholds.FILE)
+    training = rng.permutation(dataset.one_a_site(dataset.splits()["train"]))
+    own = presences(dataset, training)
+    correlation = correlations(dataset.table[dataset.encoder.quantities].iloc[training])
+    groups = [*groups_of(correlation), *([name] for name in dataset.encoder.levels)]
+
+    tables = {verdicts.FILE: _scores(run, dataset, standard), SQUARES: _squares(dataset, own)}
+    tables |= thresholds.threshold_tables(run, dataset, training, own)
+    tables["dropped.csv"] = pd.DataFrame(dataset.dropped.most_common(), columns=["reason", "rows"])
+    tables["correlations.csv"] = correlation.rename_axis("").reset_index()
+    if sites:
+        tables |= _explanations(run, dataset, training, own, groups, sites)
+    for name, table in tables.items():
+        frame.write_table(table, run.folder / name)
+    write_odmap(run, dataset, tables[verdicts.FILE], groups, standard)
+
+    counts = Counter(tables[verdicts.FILE]["verdict"])
+    told = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.most_common())
+    frame.note(f"Verdicts: {told}. report.html and species.csv give each one's reason.")
+    together = "; ".join(", ".join(group) for group in groups if len(group) > 1)
     section = {
-        "title": "Habitat suitability",
-        "text": f"Background: {run.facts['background']}.",
-        "figures": _explain(run, dataset, rows, split, sites) if sites else [],
-        "tables": [{"file": "species.csv", "caption": "Each species' scores."}],
+        "title": "Species",
+        "text": f"Verdicts: {told}. Transfer means another climate or region. Presences are set"
+        f" against {run.facts['background']}."
+        + f" These variables vary together, with correlations of {TOGETHER} or more: {together}."
+        * bool(together),
+        "pages": _pages(run, dataset, tables, training),
+        "figures": _overview(run, tables.get("importance.csv")),
+        "tables": [{"file": "dropped.csv", "caption": "Rows that were left out."}]
+        * bool(dataset.dropped),
         "limits": LIMITS,
     }
-    frame.write_text(run.folder / "sections" / "suitability.json", json.dumps(section, indent=2))
+    frame.write_text(run.folder / "sections" / "suitability.json", json.dumps(section))
 
 
-def _one_a_site(dataset: frame.Dataset, rows: np.ndarray) -> np.ndarray:
-    return rows[~dataset.table["site"].iloc[rows].duplicated().to_numpy()]
-
-
-def _scores(run: frame.Run) -> pd.DataFrame:
-    labels = run.facts["labels"]
+def _scores(
+    run: frame.Run, dataset: ObservationDataset, standard: verdicts.Standard
+) -> pd.DataFrame:
+    labels, metrics, columns = run.facts["labels"], run.metrics, {}
+    for split in (split for split in dataset.splits() if split != "train"):
+        scores = metrics.get(split, {})
+        for key in dict.fromkeys(["auc", *(key.partition("/")[0] for key in scores if "/" in key)]):
+            columns[f"{split}_{key}"] = [scores.get(f"{key}/{name}", np.nan) for name in labels]
     table = pd.DataFrame({"species": labels, "presences": np.array(run.facts["presences"], int)})
-    for split, scores in run.metrics.items():
-        for measure in MEASURES:
-            table[f"{split}_{measure}"] = [scores.get(f"{measure}/{name}") for name in labels]
-    unjudged = table.filter(regex="_auc$").isna().rename(columns=lambda c: c.removesuffix("_auc"))
-    where = [" and ".join(unjudged.columns[row]) for row in unjudged.to_numpy()]
-    return table.assign(note=[each and f"too few records to judge in {each}" for each in where])
+    scored = table.join(pd.DataFrame(columns, table.index))
+    surveyed = "survey" in set(dataset.table["role"][dataset.table["split"] == "test"])
+    given = standard, surveyed, reads_position_everywhere(run)
+    judged = pd.DataFrame([verdicts.judge(row, *given) for row in scored.to_dict("records")])
+    unjudged = scored.filter(regex="^[a-z]+_auc$").isna().rename(columns=lambda c: c[:-4])
+    where = [" and ".join(unjudged.columns[row]) for row in unjudged.to_numpy(bool)]
+    notes = [each and f"too few records to judge in {each}" for each in where]
+    return scored.assign(note=notes).join(judged)
 
 
-def _thresholds(
-    run: frame.Run, dataset: ObservationDataset, splits: dict[str, np.ndarray]
-) -> pd.DataFrame:
-    """On the training sites, by the models that did not learn from them where there are such."""
-    rows, size = _one_a_site(dataset, splits["train"]), run.recipe["train"]["eval_batch"]
-    table = _thresholds_of(run, run.model, dataset, rows, size)
-    if "home" not in run.facts:
-        return table
-    away = _thresholds_of(run, _Away(run.model), dataset, rows, size)
-    return table.merge(away, on="species", suffixes=("", thresholds.AWAY))
+def _squares(dataset: ObservationDataset, own: list[np.ndarray]) -> pd.DataFrame:
+    """The squares of 10 km in which each species was found."""
+    latitude, longitude = dataset.table[POSITION].to_numpy(float)[np.concatenate(own)].T
+    table = pd.DataFrame(square_centres(latitude, longitude, SHARED_KM).T, columns=POSITION)
+    table.insert(0, "species", np.repeat(dataset.facts["labels"], [*map(len, own)]))
+    return table.drop_duplicates().sort_values(["species", *POSITION])
 
 
-class _Away(nn.Module):
-    """The model as it answers for another climate or region."""
+def _explanations(
+    run: frame.Run,
+    dataset: ObservationDataset,
+    training: np.ndarray,
+    own: list[np.ndarray],
+    groups: list[list[str]],
+    sites: int,
+) -> dict[str, pd.DataFrame]:
+    rows, found, splits = training, own, dataset.splits()
+    if "cv" not in splits and "val" in splits:
+        rows = np.random.default_rng(0).permutation(dataset.one_a_site(splits["val"]))
+        found = presences(dataset, rows)
+    if run.facts["image_keys"]:
+        rows = with_every_species(rows, found, -(-sites // IMAGERY_COST))
+        basis = [training[: 100 // IMAGERY_COST]] * len(own)
+    else:
+        rows = with_every_species(rows, found, max(sites, SITES_OF_A_SPECIES * len(own)))
+        basis = [some[: np.clip(CURVE_SITES // len(own), 3, CURVE_SITES_EACH)] for some in own]
+    return {
+        "importance.csv": permutation_importance(run, dataset, rows, groups),
+        "response_curves.csv": response_curves(run, dataset, own, basis),
+    }
 
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
 
-    def forward(self, batch: frame.Batch) -> frame.Batch:
-        return self.model({**batch, "at_home": torch.zeros_like(batch["at_home"])})
+def _pages(
+    run: frame.Run,
+    dataset: ObservationDataset,
+    tables: dict[str, pd.DataFrame],
+    training: np.ndarray,
+) -> list[dict[str, Any]]:
+    def by_species(name: str) -> dict[Any, pd.DataFrame]:
+        return dict(iter(tables[name].groupby("species"))) if name in tables else {}
 
-
-def _thresholds_of(
-    run: frame.Run, model: nn.Module, dataset: ObservationDataset, rows: np.ndarray, size: int
-) -> pd.DataFrame:
-    found = []
-    for outputs, batch in frame.infer(model, dataset, rows, batch_size=size, registry=run.registry):
-        scores = outputs.get("held_out", outputs["probability"])
-        scores = scores.where(scores >= 0, outputs["probability"])
-        found.append((scores, batch["present"] > 0, batch["absent"] > 0))
-    arrays = (torch.cat(each).numpy() for each in zip(*found, strict=True))
-    return thresholds.find_thresholds(run.facts["labels"], *arrays)
-
-
-def _explain(
-    run: frame.Run, dataset: ObservationDataset, rows: np.ndarray, split: str, sites: int
-) -> list[dict[str, str]]:
-    rng = np.random.default_rng(run.recipe["seed"])
-    cost = IMAGERY_COST if run.facts["image_keys"] else 1
-    rows = rng.permutation(rows)
-    importance = permutation_importance(
-        Probe(run, dataset, _with_every_species(dataset, rows, -(-sites // cost))), rng
+    importance, curves, squares = map(
+        by_species, ("importance.csv", "response_curves.csv", SQUARES)
     )
-    curves = response_curves(Probe(run, dataset, rows[: CURVE_SITES // cost]))
-    frame.write_table(importance, run.folder / "importance.csv")
-    frame.write_table(curves, run.folder / "response_curves.csv")
-    if importance.empty:
+    rasters, nothing = dataset.rasters, pd.DataFrame(columns=["variable", *POSITION])
+    classes = {
+        name: rasters.class_names(name) if rasters and name in dataset.mapped else {}
+        for name in dataset.encoder.levels
+    }
+    maps, pages = RecordMaps(run, dataset, training), []
+    caption = (
+        f"Suitability today{'' if maps.from_layers else ' at the training sites'}, {maps.extent()}."
+        f" A dot is a cell of {maps.km:,.0f} km that holds records, and no exact site."
+    )
+    rows = (tables[name].to_dict("records") for name in (verdicts.FILE, thresholds.FILE))
+    for number, (scores, cuts) in enumerate(zip(*rows, strict=True)):
+        name, file = scores["species"], f"sections/species/{number + 1}.png"
+        warning = "NOT TO BE USED" * (scores["verdict"] == verdicts.UNUSABLE)
+        with frame.atomic(run.folder / file) as scratch:
+            maps.picture(number, squares.get(name, nothing), warning).save(scratch, "PNG")
+        page = species_page(
+            scores, cuts, importance.get(name, nothing), curves.get(name, nothing), classes
+        )
+        pages.append(page | {"figures": [{"file": file, "caption": caption}]})
+    return pages
+
+
+def _overview(run: frame.Run, importance: pd.DataFrame | None) -> list[dict[str, str]]:
+    if importance is None or importance["species"].nunique() < 2:
         return []
-
-    counts = pd.Series(run.facts["presences"], run.facts["labels"])
-    species = counts.sort_values(ascending=False, kind="stable").index.tolist()
-    means = importance.groupby("variable")["importance"].mean()
-    variables = means.sort_values(ascending=False).index.tolist()
-    figures = [
-        _saved(
-            importance_figure(importance, species[:HEAT_SPECIES], variables[:HEAT_VARIABLES]),
-            run.folder,
-            "importance",
-            f"Permutation importance: the fall in AUC on {split} sites when a variable is shuffled."
-            " The most recorded species come first. All are in importance.csv.",
+    with frame.atomic(run.folder / (file := "sections/importance.png")) as scratch:
+        figure = importance_figure(
+            importance, pd.Series(run.facts["presences"], run.facts["labels"])
         )
-    ]
-    if shown := [name for name in variables if name in dataset.encoder.variables]:
-        chosen = species[:CURVE_SPECIES], shown[:CURVE_VARIABLES]
-        caption = (
-            "Response curves: the mean suitability of sites with one variable set to each value,"
-            " and the ensemble's spread. All species and variables are in response_curves.csv."
-        )
-        figure = curves_figure(curves, *chosen, dataset.encoder.levels)
-        figures.append(_saved(figure, run.folder, "response_curves", caption))
-    return figures
-
-
-def _with_every_species(dataset: ObservationDataset, rows: np.ndarray, count: int) -> np.ndarray:
-    """The first half of `count` rows, and as many more shared among the species' presences."""
-    if len(rows) <= count:
-        return rows
-    present = dataset.tabular(rows)["present"].numpy() > 0
-    each = max(1, count // 2 // present.shape[1])
-    chosen = (present & (present.cumsum(0) <= each)).sum(1) > 0
-    chosen[: count // 2] = True
-    return rows[chosen]
-
-
-def _saved(figure: Figure, folder: Path, name: str, caption: str) -> dict[str, str]:
-    file = f"sections/{name}.png"
-    with frame.atomic(folder / file) as scratch:
         figure.savefig(scratch, format="png", dpi=110)
-    return {"file": file, "caption": caption}
+    caption = (
+        "Permutation importance: the fall in AUC when a variable, or a group of them, is shuffled."
+        " The most recorded species come first. All are in importance.csv."
+    )
+    return [{"file": file, "caption": caption}]

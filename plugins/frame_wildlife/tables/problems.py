@@ -1,6 +1,8 @@
 """Recording what is wrong with the rows of a table, by the file and row that each came from."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from string import Formatter
 from typing import Any
 
@@ -21,6 +23,11 @@ class Problems(list[frame.Problem]):
     A row is named by the file and row that `TableReader` read it from, or else by its `path`.
     """
 
+    def __init__(self, problems: Iterable[frame.Problem] = ()) -> None:
+        super().__init__(problems)
+        self.tally: Counter[str] = Counter()
+        """How many rows were skipped, by the reason without its cells and its advice."""
+
     def flag(self, table: pd.DataFrame, where: Any, reason: str) -> None:
         """Record the rows `where` as worth a look."""
         self.extend(_described(table, where, reason, skipped=False))
@@ -34,12 +41,19 @@ class Problems(list[frame.Problem]):
             return table
         found = _described(table, where, reason, skipped=True)
         self.extend(problem._replace(filtered=filtered) for problem in found)
+        self.tally[_in_general(reason)] += int(where.sum())
         return table[~where]
 
     def skip_faults(self, table: pd.DataFrame, faults: list[str]) -> pd.DataFrame:
         """As `skip`, with a reason of its own for each row, or "" for a sound one."""
         found = [bool(fault) for fault in faults]
         return self.skip(table.assign(_fault=faults), found, "{_fault}").drop(columns="_fault")
+
+
+def _in_general(reason: str) -> str:
+    parts = Formatter().parse(reason.partition("; ")[0])
+    text = "".join(words + "…" * bool(field) for words, field, _, _ in parts)
+    return "unusable" if text == "…" else re.sub(r" \(…\)", "", text)
 
 
 def with_origins(table: pd.DataFrame) -> pd.DataFrame:

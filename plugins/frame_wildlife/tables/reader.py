@@ -206,7 +206,9 @@ def _find_header(content: bytes, schema: Schema, renamed: Mapping[str, str], str
 
     def likeness(choice: tuple[int, str]) -> tuple[int, int]:
         keys = [name_key(cell) for cell in split(lines[choice[0]], choice[1])]
-        return len(known.intersection(keys)), sum(map(bool, keys))
+        words = sum(bool(key) and not key.isdigit() for key in keys)
+        # R leaves the first heading empty, so a row of numbers may have more cells than a header.
+        return len(known.intersection(keys)), sum(map(bool, keys)) + (words > 1)
 
     choices = [(line, mark) for line in range(min(len(lines), HEADER_ROWS)) for mark in ",;\t|"]
     if not choices:

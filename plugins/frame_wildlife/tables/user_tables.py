@@ -7,8 +7,8 @@ from typing import TypeAlias
 import pandas as pd
 
 import frame
-from frame_wildlife.tables.cells import as_text, dates
-from frame_wildlife.tables.problems import ROW, SOURCE, Problems
+from frame_wildlife.tables.cells import as_text
+from frame_wildlife.tables.problems import ROW, SOURCE
 from frame_wildlife.tables.reader import Schema, TableReader
 
 UserTable: TypeAlias = str | Path | pd.DataFrame
@@ -30,22 +30,3 @@ def read_user_table(
             wanted = " or ".join(f"'{name}'" for name in choices)
             raise frame.FrameError(f"{what}: no column {wanted} among {found}; rename yours")
     return table
-
-
-def periods(table: pd.DataFrame) -> list[tuple[str, str]]:
-    """Each row's `start` and `end`, as ISO dates, with "" for an empty cell."""
-    cells = pd.concat(
-        [table.assign(date=table.get(name, "")) for name in ("start", "end")], ignore_index=True
-    )
-    problems = Problems()
-    try:
-        days = dates(cells, None, problems).tolist()
-    except frame.FrameError as error:  # Its advice is an option of datasets.
-        raise frame.FrameError(f"{str(error).rpartition('; ')[0]}; write YYYY-MM-DD") from error
-    for problem in problems:
-        raise frame.FrameError(str(problem))
-    found = list(zip(days[: len(table)], days[len(table) :], strict=True))
-    for (start, end), source, row in zip(found, table[SOURCE], table[ROW], strict=True):
-        if end and start[: len(end)] > end:
-            raise frame.FrameError(f"{source}, row {row}: it ends on {end}, before {start}")
-    return found

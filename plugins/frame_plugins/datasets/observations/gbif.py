@@ -1,5 +1,6 @@
 """A GBIF occurrence download, zipped or not, with rasters beside it."""
 
+import re
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -27,6 +28,7 @@ _SUFFIXES = (*TABLE_SUFFIXES, ".zip")
 _STATUS = (
     *("occurrenceStatus", "individualCount", "basisOfRecord", "taxonRank", "uncertainty_m"),
     *("establishmentMeans", "degreeOfEstablishment", "informationWithheld", "presence"),
+    *("issue", "issues", "hasGeospatialIssues"),
 )
 _COLUMNS: Schema = {
     **dict.fromkeys(["species", "speciesKey", "genus", "family", "split", "group"], ()),
@@ -52,6 +54,7 @@ class GBIF(ObservationDataset):
 
     def list_rows(self, path: Path) -> pd.DataFrame:
         file = find_table(path, _likeness, "GBIF records", _SUFFIXES)
+        self._file = file
         read = self.reader.read_known(file, _content(file), _COLUMNS, [*POSITION, "species"])
         table = read.reindex(columns=[*_COLUMNS, SOURCE, ROW], fill_value="")
         table["date"] = date_from_parts(table["year"], table["month"], table["day"])
@@ -61,6 +64,24 @@ class GBIF(ObservationDataset):
         table = table.join(read.filter(_STATUS).add_prefix("_"))
         unplaced = is_missing(table["latitude"]) & is_missing(table["longitude"])
         return self.problems.skip(table, unplaced, "no position", filtered=True)
+
+    def citations(self) -> list[str]:
+        """A Darwin Core archive holds its DOI. Any download is named after its key."""
+        about = b""
+        if self._file.suffix.lower() == ".zip":
+            with open_zip(self._file) as archive:
+                about = (
+                    archive.read("metadata.xml") if "metadata.xml" in archive.namelist() else b""
+                )
+        elif (beside := self._file.with_name("metadata.xml")).is_file():
+            about = beside.read_bytes()
+        if doi := re.search(rb"10\.15468/dl\.[a-z0-9]+", about):
+            return [f"GBIF.org. GBIF Occurrence Download. https://doi.org/{doi[0].decode()}"]
+        key = re.search(r"\d{7}-\d{15}", self._file.name)
+        where = (
+            f"https://www.gbif.org/occurrence/download/{key[0]}" if key else "the download's page"
+        )
+        return [f"GBIF.org. GBIF Occurrence Download, whose DOI must be cited: see {where}"]
 
 
 def _likeness(file: Path) -> float:

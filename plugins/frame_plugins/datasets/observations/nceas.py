@@ -41,6 +41,12 @@ class NCEAS(ObservationDataset):
         file = records and records[0].with_name(records[0].name.replace("train_po", "train_bg"))
         return self.read_table(file) if file and file.exists() else None
 
+    def citations(self) -> list[str]:
+        return [
+            "Elith, J. et al. (2020). Presence-only and presence-absence data for comparing species"
+            " distribution modeling methods. Biodiversity Informatics 15, 69-80."
+        ]
+
     def _survey(self, file: Path) -> pd.DataFrame:
         sites = self.read_table(file).assign(split="test")
         if "siteid" in sites:

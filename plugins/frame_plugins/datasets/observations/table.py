@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+import frame
 from frame_wildlife.observations import OBSERVATION_COLUMNS, ObservationDataset
-from frame_wildlife.tables import find_table, peek, surest
+from frame_wildlife.tables import TABLE_SUFFIXES, find_table, peek, surest, walk
 
-_TELLING = {**OBSERVATION_COLUMNS, "x": ("easting",), "y": ("northing",)}
+_TELLING = {**OBSERVATION_COLUMNS, "x": ("easting", "X_WGS84"), "y": ("northing", "Y_WGS84")}
 
 
 class ObservationTable(ObservationDataset):
@@ -26,10 +27,37 @@ class ObservationTable(ObservationDataset):
         def likeness(file: Path) -> float:
             return 0 if file == self.options.background else _likeness(file)
 
-        return self.read_table(find_table(path, likeness, "observations"))
+        self._file = find_table(path, likeness, "observations")
+        return self.read_table(self._file)
+
+    def list_background(self, path: Path) -> pd.DataFrame | None:
+        """Maxent's samples with data come with a table whose species are all `background`."""
+        if self.options.rasters:
+            return None
+        beside = walk(self._file.parent, TABLE_SUFFIXES, depth=0)
+        found = [file for file in beside if _is_background(file) and file != self._file]
+        if len(found) > 1:
+            names = ", ".join(file.name for file in found)
+            raise frame.FrameError(f"{names} all list background; choose with data.background=FILE")
+        return self.read_table(found[0]) if found else None
+
+
+def _is_background(file: Path) -> bool:
+    head = peek(file, _TELLING)
+    if "species" not in head.names:
+        return False
+    at = head.names.index("species")
+    # A table may also begin with its background, and go on to the records.
+    with file.open("rb") as stream:
+        stream.seek(max(0, file.stat().st_size - 4096))
+        last = stream.read().rstrip().rpartition(b"\n")[2]
+    names = {row[at].strip().lower() for row in head.rows[:-1] if len(row) > at}
+    return names == {"background"} and b"background" in last.lower()
 
 
 def _likeness(file: Path) -> float:
+    if _is_background(file):
+        return 0.1
     names = set(peek(file, _TELLING).names)
     placed = {"latitude", "longitude"} <= names or {"x", "y"} <= names
     if "species" in names and placed:

@@ -19,7 +19,8 @@ class SimulatedOptions(SampleOptions):
 
     def idle_options(self) -> dict[str, str]:
         reason = "simulated sites are no secret; set data.secret=true"
-        return {"position_km": reason} if self.position_km and not self.secret else {}
+        own = {"position_km": reason} if self.position_km and not self.secret else {}
+        return super().idle_options() | own
 
 
 class SimulatedSpecies(ObservationDataset):

@@ -13,6 +13,7 @@ from frame_plugins.models.suitability.trees import Trees
 from frame_wildlife.nn import Shapes
 
 MIXED_SHARE = 0.3
+MOST_TARGETS = 64  # More species are mixed into so many at random, which keeps their distances.
 PRIOR = 0.02  # Added to both densities, whose mean over the sites is 1.
 
 
@@ -63,17 +64,22 @@ class JointForest(Trees):
     def fit(self, sites: Batch, rng: np.random.Generator) -> None:
         values, present, absent = self._values(sites), sites["present"], sites["absent"]
         counts, known = present.sum(0).clamp(min=1), present + absent
+        weights = known.amax(1).clamp(min=1)  # Above 1 where the sites are a sample.
         # A site that says nothing of a species stands at its mean, and so favours no split.
         targets = (present - known * counts / known.sum(0).clamp(min=1)) / counts.sqrt()
+        targets /= weights[:, None]
+        if targets.shape[1] > MOST_TARGETS:
+            targets = targets @ torch.tensor(rng.normal(size=(len(counts), MOST_TARGETS))).float()
         forest = RandomForestRegressor(**self.settings, random_state=rng.integers(2**31))
-        forest.fit(values.numpy(), targets.squeeze(1).numpy())
+        forest.fit(values.numpy(), targets.squeeze(1).numpy(), weights.numpy())
         self.keep([each.tree_ for each in forest.estimators_])
         shares = torch.cat([present / counts, absent / absent.sum(0).clamp(min=1)], 1)
         leaves, sums = self.leaves(values), torch.zeros(len(self.feature), shares.shape[1])
         for reached in leaves.T:
             sums.index_add_(0, reached, shares)
-        sizes = leaves.flatten().bincount(minlength=len(sums)).clamp(min=1)
-        self.densities = sums * len(values) / sizes[:, None]
+        each = weights.repeat_interleave(len(self.roots))
+        sizes = leaves.flatten().bincount(each, len(sums)).clamp(min=1)
+        self.densities = sums * weights.sum() / sizes[:, None]
 
     def _values(self, batch: Batch) -> Tensor:
         values = predictors(batch["context"])

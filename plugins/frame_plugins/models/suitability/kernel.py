@@ -6,20 +6,17 @@ import numpy as np
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
-from torch.nn import functional as F
 
 from frame import Batch
 from frame_plugins.models.suitability.columns import POSITION_WIDTH, is_indicator, predictors
+from frame_plugins.models.suitability.logistic import ridge_logistic
 from frame_wildlife.nn import Shapes
 from frame_wildlife.suitability import Fitted
 
 SEGMENTS = 16
 INDICATOR_WEIGHT = 0.7  # Two categories then lie one standard deviation apart.
 ROUNDING = 1e-2  # Added to squared distances, whose rounding errors a root would magnify near 0.
-ITERATIONS = 30
-BLUR = (
-    0.1  # Of each deviation. Draws from two or three sites would lie on a line or plane with them.
-)
+BLUR = 0.1  # Of each deviation. Draws from two or three sites would lie in line with them.
 
 
 class KernelLogistic(Fitted):
@@ -120,35 +117,3 @@ def _drawn_like(points: Tensor, count: int, rng: np.random.Generator) -> Tensor:
     covariance = np.cov(values, rowvar=False, ddof=0) + np.diag(BLUR**2 * values.var(0))
     drawn = rng.multivariate_normal(values.mean(0), covariance, count, "ignore", method="eigh")
     return torch.tensor(drawn).float()
-
-
-def ridge_logistic(
-    features: Tensor, present: Tensor, absent: Tensor, penalty: float, iterations: int = ITERATIONS
-) -> tuple[Tensor, Tensor]:
-    """Weights [F, S] and biases [S] of a balanced logistic regression for each species at once."""
-    counts = present.sum(0).clamp(min=1)
-    positive = present / counts
-    total = positive + absent / absent.sum(0).clamp(min=1)
-    # Along principal axes, each scaled by its curvature, L-BFGS needs few steps.
-    mean = features.mean(0)
-    variance, axes = torch.linalg.eigh((features - mean).T @ (features - mean) / len(features))
-    design = F.pad((features - mean) @ axes, (0, 1), value=1)
-    ridge = F.pad((penalty / counts).expand(len(axes), -1), (0, 0, 0, 1))
-    step = (0.4 * F.pad(variance.clamp(min=0), (0, 1), value=1)[:, None] + ridge).rsqrt()
-    scaled = torch.zeros_like(step, requires_grad=True)
-
-    @torch.no_grad()
-    def loss() -> Tensor:
-        weight = scaled * step
-        logits = design @ weight
-        scaled.grad = (design.T @ (total * logits.sigmoid() - positive) + ridge * weight) * step
-        fit = (total * F.softplus(logits) - positive * logits).sum()
-        return fit + (ridge * weight.square()).sum() / 2
-
-    optimizer = torch.optim.LBFGS(
-        [scaled], max_iter=iterations, history_size=8, line_search_fn="strong_wolfe"
-    )
-    optimizer.step(loss)
-    found = scaled.detach() * step
-    weight = axes @ found[:-1]
-    return weight, found[-1] - mean @ weight
