@@ -23,6 +23,9 @@ def home_once(tmp_path_factory):
     reid = [*tiny, "model.backbone.blocks=1", "train.sampler.identities=2"]
     frame.run("baselines/vit", reid, profile="smoke", data=home / "photos", out=home / "reid")
     frame.run("baselines/context_only", tiny, profile="smoke", data=home / "land", out=home / "sdm")
+    plain = ["data.folds=0", "model.members={forest: null, kernel: null}", "model.weights=null"]
+    plain += ["model.home_weights=null", "observers.report=null", "observers.suitability.sites=0"]
+    frame.run("suitability", plain, profile="smoke", data=home / "land", out=home / "niche")
     table = pd.read_csv(home / "photos/metadata.csv")
     table.assign(date=[f"202{n % 3}-05-01" for n in table.index]).to_csv(
         home / "photos/metadata.csv", index=False
@@ -35,6 +38,6 @@ def home_once(tmp_path_factory):
 
 @pytest.fixture
 def home(home_once, tmp_path, monkeypatch):
-    """A user's folder: `photos`, `land`, the runs `reid` and `sdm`, a catalogue and a study."""
+    """A user's folder: `photos`, `land`, three runs, a catalogue and a study."""
     monkeypatch.chdir(shutil.copytree(home_once, tmp_path / "home"))
     return SimpleNamespace(species=frame.load("sdm").facts["labels"][0])

@@ -28,6 +28,7 @@ WRITERS = {
     "predict": ("sdm land", "o.csv", "land/observations.csv"),
     "export": ("sdm", "o.onnx", None),
     "map": ("sdm --data land --species {species} --cell 100", "o.tif", "land/rainfall.tif"),
+    "change": ("niche --future land --species {species} --cell 100", "o", None),
     "sightings": ("animals.db", "o.csv", "animals.db"),
     "identify": (f"animals.db {NEW} --matcher none", "o", None),
     "group": (f"animals.db {NEW} --matcher none", "o", None),
