@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pandas as pd
@@ -23,13 +24,16 @@ VARIANTS = {
     "lora": ["model.backbone.lora.rank=8", "train.optimizer.groups.backbone.lr=3e-3"],
     "untrained": ["train.epochs=0"],
 }
+# A large backbone takes three steps, for their cost alone.
+BASE = ["model.backbone.name=google/vit-base-patch16-224", "train.sampler.batches=3"]
+VARIANTS |= {f"{name}-base": [*VARIANTS[name], *BASE] for name in ("full", "lora")}
 RUNS = [(name, seed) for seed in range(3) for name in ("full", "lora")]
-RUNS.insert(2, ("untrained", 0))
+RUNS += [("untrained", 0), ("full-base", 0), ("lora-base", 0)]
 
 
 class Meter:
-    def __init__(self):
-        self.figures = {}
+    def __init__(self, one_epoch):
+        self.figures, self.one_epoch = {}, one_epoch
 
     def frame_event(self, event):
         if event.name == "started":
@@ -37,6 +41,8 @@ class Meter:
         elif event.name == "epoch":
             self.figures["training CPU s"] = time.process_time() - self.started
             self.figures |= {"peak MB": peak_mb(), "added by training, MB": peak_mb() - self.before}
+            if self.one_epoch:
+                sys.exit()
 
 
 def peak_mb():
@@ -46,10 +52,14 @@ def peak_mb():
 def measure(data, folder, name, seed):
     import frame
 
-    meter, settings = Meter(), [*SHARED, *VARIANTS[name], f"seed={seed}"]
-    run = frame.run("baselines/vit", settings, data=data, out=folder, resume=True, plugins=[meter])
-    trained = sum(each.numel() for each in run.model.parameters() if each.requires_grad)
-    row = {"variant": name, "trained weights": trained, **meter.figures, **run.metrics["test"]}
+    meter, settings = Meter(name.endswith("base")), [*SHARED, *VARIANTS[name], f"seed={seed}"]
+    row = {"variant": name}
+    with suppress(SystemExit) if meter.one_epoch else nullcontext():
+        asked = {"data": data, "out": folder, "resume": True, "plugins": [meter]}
+        run = frame.run("baselines/vit", settings, **asked)
+        trained = sum(each.numel() for each in run.model.parameters() if each.requires_grad)
+        row |= {"trained weights": trained, **run.metrics["test"]}
+    row |= meter.figures
     Path(folder, "figures.json").write_text(json.dumps(row))
 
 

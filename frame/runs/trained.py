@@ -250,7 +250,8 @@ def load(folder: str | Path, *, plugins: Plugins = ()) -> Run:
     """Open a finished run, or fetch one such as `hf-hub:OWNER/NAME`. Nothing in it is executed."""
     folder = (registry := Registry(plugins)).fetched(Path(folder))
     if not (folder / names.CARD).is_file():
-        hint = f"; a hub's model is written hf-hub:{folder}" * (len(folder.parts) == 2)
+        like_an_id = len(folder.parts) == 2 and not folder.exists()
+        hint = f"; a hub's model is written hf-hub:{folder.as_posix()}" * like_an_id
         raise FrameError(f"{folder} is not a run folder: it has no {names.CARD}{hint}")
     if not (folder / names.WEIGHTS).is_file():
         raise FrameError(f"{folder} has no {names.WEIGHTS}; finish it with `frame run --resume`")

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -34,10 +36,9 @@ def rehearse(parts: Assembly, thorough: bool = False) -> None:
             if writers or not any(stage.step for stage in recipe.plan().values()):
                 _score(parts, thorough)
         except FrameError as error:
-            lacks = (
-                f"\nScoring lacks '{k}', which augment.{n} writes." for k, n in writers.items()
-            )
-            raise FrameError(f"this would train, and then fail: {error}{''.join(lacks)}") from error
+            lines = [f"this would train, and then fail: {error}"]
+            lines += [f"Scoring lacks '{k}', which augment.{n} writes." for k, n in writers.items()]
+            raise FrameError("\n".join(lines)) from error
         if faults := list(_idle(parts, writers, thorough)):
             raise recipe.error(faults)
 
@@ -66,6 +67,8 @@ def _matters(parts: Assembly, name: str, stage_name: str, stage: Train) -> bool:
 
     read = [key for loss in parts.losses(stage) for key in parts.recipe.losses[loss].wiring.inputs]
     with suppress(Exception):  # Whatever fails on a NaN has read it.
+        model, augmentations = deepcopy((parts.model, parts.augmentations))  # They may keep it.
+        parts = replace(parts, model=model, augmentations=augmentations)
         for at in (Progress(stage_name, 0, 0.0), Progress(stage_name, stage.epochs - 1, 0.999)):
             spoilt, sound = (_probed(parts, stage, at, around) for around in (spoil, None))
             if stage.step or not changed or not all(sound[k].equal(spoilt[k]) for k in read):

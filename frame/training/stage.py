@@ -192,7 +192,8 @@ class StageRunner:
             self._scaler.unscale_(optimizer)
             torch.nn.utils.clip_grad_norm_(owned, self.settings.clip_norm)
         # A fused optimizer skips a step by itself, so that no step waits for the device.
-        if fused := optimizer.defaults.get("fused") and self.parts.device.type != "mps":
+        fused = getattr(optimizer, "defaults", {}).get("fused") and self.parts.device.type != "mps"
+        if fused:
             optimizer.found_inf = (self._spoilt >= 0).float()
         if fused or self._scaler.is_enabled() or self._spoilt < 0:
             self._scaler.step(optimizer)

@@ -138,3 +138,19 @@ def test_only_the_named_split_is_scored_and_a_split_can_keep_its_own_seed(toy):
     first, kept, other = ((run.folder / "split.csv").read_bytes() for run in runs)
     assert first == kept != other and runs[0].metrics != runs[1].metrics
     assert list(runs[0].metrics) == ["val"] and Path("0/report.html").exists()
+
+
+class Remember:
+    """Mixes each batch with the one before."""
+
+    before = 0
+
+    def __call__(self, batch):
+        mixed, self.before = batch["x"] + 0.1 * self.before, batch["x"].mean(0)
+        return batch | {"x": mixed}
+
+
+def test_the_trial_with_nan_leaves_none_in_an_augmentation_that_remembers(toy_plugin):
+    plugins = [toy_plugin, {"augmentations": {"remember": Remember}}]
+    settings = ["augment={a: remember, b: remember}", "train.epochs=1"]
+    assert frame.run("toy", settings, out="run", plugins=plugins).metrics["test"]["top1"] > 0.25

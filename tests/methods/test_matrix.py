@@ -62,10 +62,19 @@ def small(case):
     return frame.resolve(recipe, SMALL | more, profile="smoke", sized=True)
 
 
+@cache
+def opened(case):
+    offered = {"purpose": "train", "seed": 0, "fitted": None, "seen": None}
+    return REGISTRY.build("dataset", small(case)["data"], **offered)
+
+
 @pytest.mark.parametrize("fusion", FUSIONS)
 @pytest.mark.parametrize("selector", SELECTORS)
 @pytest.mark.parametrize("case", CROSSED)
-def test_every_selector_trains_and_scores_with_every_fusion(case, selector, fusion, tmp_path):
+def test_every_selector_trains_and_scores_with_every_fusion(
+    case, selector, fusion, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("frame.config.schema.open_dataset", lambda *_: opened(case))  # For speed.
     narrow = {"dynamic_mlp": {"inner": 8, "hidden": 4}, "daf_a": {"rank": 4}, "daf_b": {"rank": 4}}
     fusions = dict.fromkeys(
         ("block_fusion", "late_fusion"), {"use": fusion} | narrow.get(fusion, {})

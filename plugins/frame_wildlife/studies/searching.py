@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
 import frame
 from frame_wildlife.studies import findings
@@ -118,15 +118,11 @@ def _score(study: Study) -> str | None:
 
 def _identity(runs: list[Trial], space: dict[str, Axis], rest: Any, folder: StudyFolder) -> str:
     """Trials count only as long as what they tried is the same. Moving the data changes nothing."""
-    recipes = [
-        {key: value for key, value in run.resolved.items() if key not in ("observers", "sized_for")}
-        | {"data": {**run.resolved["data"], "path": folder.dataset(run).fingerprint()}}
-        | {
-            "train": run.resolved["train"]
-            | dict.fromkeys(("workers", "device", "checkpoint_minutes"))
-        }
-        for run in runs
-    ]
+    free, recipes = dict.fromkeys(("workers", "device", "checkpoint_minutes")), []
+    for run in runs:
+        data = run.resolved["data"] | {"path": folder.dataset(run).fingerprint()}
+        own = {"data": data, "train": run.resolved["train"] | free}
+        recipes.append(run.resolved | own | {"observers": None, "sized_for": None})
     axes = {key: [axis.range and dict(axis.range), axis.choices] for key, axis in space.items()}
     code = [plugin.code for plugin in frame.Registry(folder.plugins).plugins if plugin.code]
     return digest(json.dumps([recipes, axes, rest, code]))[:8]
@@ -139,7 +135,7 @@ def _hold(contests: list[Contest], trials: int, jobs: int, file: Path) -> None:
         with closing(in_parallel(work, jobs) if jobs > 1 else _in_turn(work)) as ended:
             for job in ended:
                 frame.write_table(findings.table(contests, trials), file)
-                _left(job.contest, trials)
+                _require_sound(job.contest.trials())
     frame.write_table(findings.table(contests, trials), file)
 
 
@@ -152,17 +148,20 @@ def _in_turn(work: list[Attempt]) -> Generator[Attempt, None, None]:
 def _chosen(contest: Contest, trials: int) -> dict[str, str]:
     if best := findings.winner(contest, trials):
         return contest.values(best)
-    reason = contest.trials()[0].user_attrs["error"]
+    reason = contest.trials()[0].user_attrs.get("error", "it was stopped early")
     if not findings.winner(contest, MAX_RUNS):
         shutil.rmtree(contest.folder)  # So that the same command tries them again.
     raise frame.FrameError(f"every trial of '{contest.label}' failed. The first said: {reason}")
 
 
-def _left(contest: Contest, trials: int) -> list[Attempt]:
-    """Raises for a fault that every trial would have."""
-    known = contest.trials()
+def _require_sound(known: list[FrozenTrial]) -> None:
+    """Raise for a fault that every trial would have."""
     for trial in (each for each in known if each.state == TrialState.FAIL):
         raise frame.FrameError(trial.user_attrs["error"])
+
+
+def _left(contest: Contest, trials: int) -> list[Attempt]:
+    _require_sound(known := contest.trials())
     untried = contest.untried(known, trials)
     total = trials if untried is None else min(trials, len(known) + len(untried))
     ended = {each.number for each in known if each.state.is_finished()}
@@ -170,13 +169,12 @@ def _left(contest: Contest, trials: int) -> list[Attempt]:
 
 
 def _of_winners(study: Study, contests: list[Contest], best: dict[str, dict[str, str]]) -> Study:
-    variants = []
+    variants, folds = [], {key: values for key, values in study.grid.items() if key == FOLD}
     for contest in contests:
         run = contest.runs[0]
         pairs = [text.partition("=")[::2] for text in run.overrides]
-        pairs = [pair for pair in pairs if pair[0] not in ("seed", FOLD * (FOLD in study.grid))]
+        pairs = [pair for pair in pairs if pair[0] not in ("seed", *folds)]
         pairs += [*best[contest.label].items(), ("split_seed", str(run.split_seed))]
         settings = [Setting(key, text, run.variant.place) for key, text in pairs]
         variants.append(Variant(contest.label, run.variant.recipe, settings, run.variant.place))
-    folds = {key: values for key, values in study.grid.items() if key == FOLD}
     return replace(study, shared=[], variants=variants, grid=folds, several=True)
