@@ -68,7 +68,7 @@ def is_unchanged(still: Still) -> bool:
 def evidence_of(still: Still) -> Evidence | None:
     """None where the other frames say nothing: none is like it, or nothing moved on its visit."""
     new, background = still.settled < CHANGED, still.settled > UNCHANGED
-    moved = _patches_of(np.median(still.beside, axis=0) < CHANGED) if still.beside else None
+    moved = _moved(still.beside)
     comparable = bool(np.mean(~new) > COMPARABLE)
     if moved is not None and _patches_of(moved & new).any():
         # An animal that lingers has moved only in part, but all of it is new.
@@ -144,6 +144,15 @@ def _weighed(
     inside = salient.clip(0.5) if agreed and salient is not None else 1
     belonging = np.where(body, inside, -0.6).astype(np.float32)
     return Finding(belonging if body.any() else None, strangeness)
+
+
+def _moved(beside: list[np.ndarray]) -> np.ndarray | None:
+    """What most other frames of the visit do not show. That includes a bush which the animal hid in
+    half of them, so what hardly any of them shows comes first."""
+    for share in (0.75, 0.5) if beside else ():
+        if (moved := _patches_of(np.quantile(beside, share, axis=0) < CHANGED)).any():
+            return moved
+    return None
 
 
 def _patches_of(cells: np.ndarray) -> np.ndarray:

@@ -30,6 +30,8 @@ SMALL = 0.45
 """An animal whose box has no side above this share of the photo's is looked at again, closer."""
 FILLED = 0.8
 """Beside a figure with this share of the photo, what is left is as likely a patch of its coat."""
+CLOSEST = 0.4
+"""A doubtful change is seen within this share of its frame. From nearer, any stone stands out."""
 SLIVER = 0.05
 """A large figure whose radius is under this share of the photo is a branch or a shadow."""
 
@@ -84,17 +86,17 @@ class SalientLocator:
         if evidence is None:
             return [a for a in self.locate(photo) if background.may_be_resting(still, a.mask)]
 
-        def closer(animal: Animal, always: bool = False) -> Animal | None:
-            def look(part: Image.Image, corners: np.ndarray) -> np.ndarray | None:
-                return self._against(_lit(part), evidence.within(corners))[0]
+        def look(part: Image.Image, corners: np.ndarray) -> np.ndarray | None:
+            return self._against(_lit(part), evidence.within(corners))[0]
 
-            return _closer(photo, animal, look) if always or _is_small(animal) else None
+        def refined(animal: Animal) -> Animal:
+            return (_closer(photo, animal, look) if _is_small(animal) else None) or animal
 
         figure, finding = self._against(photo, evidence)
         if figure is not None:
-            return [closer(each) or each for each in _apart(figure, self.beside)]
+            return [refined(each) for each in _apart(figure, self.beside)]
         suspect = finding.suspect()
-        found = None if suspect is None else closer(Animal.of_mask(suspect), always=True)
+        found = None if suspect is None else _closer(photo, Animal.of_mask(suspect), look, CLOSEST)
         return [found] if found else []
 
     def _checked(self, photo: Image.Image, animal: Animal) -> Animal | None:
@@ -166,11 +168,12 @@ def _closer(
     photo: Image.Image,
     animal: Animal,
     look: Callable[[Image.Image, np.ndarray], np.ndarray | None],
+    least: float = 0,
 ) -> Animal | None:
     """A small animal spans too few patches for a good outline. `look` gives the figure in a part
-    of the photo, whose corners are fractions of the sides."""
+    of the photo, whose corners are fractions of the sides. It spans the share `least` or more."""
     x, y, width, height = animal.box
-    half = 0.8 * max(width * photo.width, height * photo.height)
+    half = max(0.8 * width * photo.width, 0.8 * height * photo.height, least * max(photo.size) / 2)
     centre = np.array([x + width / 2, y + height / 2]) * photo.size
     corners = np.r_[(centre - half).clip(0), np.minimum(centre + half, photo.size)].round()
     if (corners[2:] - corners[:2]).min() < MIN_PIXELS:
