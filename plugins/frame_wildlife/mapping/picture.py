@@ -40,6 +40,7 @@ class Picture:
         self.shape = (math.ceil(cells.height / self.step), math.ceil(cells.width / self.step))
         self._totals = np.zeros((len(panels), 3, math.prod(self.shape)), np.float32)
         """For each panel and pixel: the cells, those that are hatched, and their values."""
+        self._hatch = "black" if any(panel.classes for panel in panels) else HATCH
         self._focus = np.zeros(self.shape, bool)
 
     def add(self, panel: int, part: Part, values: np.ndarray, hatched: np.ndarray | bool) -> None:
@@ -57,7 +58,7 @@ class Picture:
         self._focus[part.rows // self.step, part.columns // self.step] = True
 
     def save(self, file: Path, heading: str, hatching: str = "outside the training range") -> None:
-        across = math.ceil(math.sqrt(len(self.panels)))
+        across = max(math.ceil(math.sqrt(len(self.panels))), min(3, len(self.panels)))
         down = math.ceil(len(self.panels) / across)
         tall = 1 if self._focus.any() else min(1, max(0.55, 0.2 + self.shape[0] / self.shape[1]))
         size = (7.5, 6.5 * tall) if across == 1 else (4.4 * across, 3.8 * tall * down + 0.8)
@@ -69,7 +70,7 @@ class Picture:
         legend = [Patch(fc=colour, ec="grey", lw=0.5, label=name) for name, colour in classes]
         legend += [] if self._totals[:, 0].all() else [Patch(color=NO_DATA, label="no data")]
         if self._totals[:, 1].any():
-            legend.append(Patch(fill=False, hatch="////", edgecolor=HATCH, label=hatching))
+            legend.append(Patch(fill=False, hatch="////", edgecolor=self._hatch, label=hatching))
         if legend:
             figure.legend(handles=legend, loc="outside lower center", ncols=4, frameon=False)
         if heading:
@@ -101,7 +102,7 @@ class Picture:
             marks = axes.contourf(
                 share, [0.49, 2], colors="none", hatches=["////"], origin="upper", extent=box
             )
-            marks.set(edgecolor=HATCH, linewidth=0)
+            marks.set(edgecolor=self._hatch, linewidth=0)
         if self._focus.any():
             ends = np.array([(each.min(), each.max() + 1) for each in self._focus.nonzero()])
             margin = 2 + np.ptp(ends, axis=1).max() // 5

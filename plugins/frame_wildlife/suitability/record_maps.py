@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 import frame
 from frame_wildlife.observations import POSITION, ObservationDataset
 from frame_wildlife.observations.climate import Climate
-from frame_wildlife.observations.coarsening import SHARED_KM
+from frame_wildlife.observations.coarsening import SHARED_KM, square_centres
 from frame_wildlife.observations.globe import unwrapped
 from frame_wildlife.suitability.asking import ask, batches, without
 from frame_wildlife.tables.splits import KM_PER_DEGREE
@@ -30,7 +30,7 @@ class RecordMaps:
 
     def __init__(self, run: frame.Run, dataset: ObservationDataset, rows: np.ndarray) -> None:
         """`rows` are the training sites, in a random order."""
-        sites = dataset.table.iloc[rows]
+        sites = _in_squares(dataset.table.iloc[rows])
         north, east = sites["latitude"].to_numpy(), unwrapped(sites["longitude"].to_numpy())
         self._wrapped = east.max() > 180
         least = 1.01 * SHARED_KM / KM_PER_DEGREE
@@ -51,7 +51,7 @@ class RecordMaps:
         bare = bare[: SITES // 100 if run.facts["image_keys"] else SITES]
         sums, counts = np.zeros_like(self.scores), np.zeros(len(self.scores))
         for batch in batches(run, dataset, bare) if len(bare) else ():
-            cells = self._cells(dataset.table.iloc[batch["index"].numpy()])
+            cells = self._cells(_in_squares(dataset.table.iloc[batch["index"].numpy()]))
             np.add.at(sums, cells, ask(run, without(batch, "fold"), "probability")["probability"])
             np.add.at(counts, cells, 1)
         self.scores[counts > 0] = sums[counts > 0] / counts[counts > 0, None]
@@ -113,3 +113,9 @@ class RecordMaps:
             if "home" in run.facts:
                 rows["at_home"] = Climate(run.facts).at_home(rows["context"], "")
             yield table.index.to_numpy(), {key: torch.tensor(each) for key, each in rows.items()}
+
+
+def _in_squares(sites: pd.DataFrame) -> pd.DataFrame:
+    """A cell of this grid and a square of the records' would together place a site more closely."""
+    latitude, longitude = sites[POSITION].to_numpy(float).T
+    return pd.DataFrame(square_centres(latitude, longitude, SHARED_KM).T, columns=POSITION)
