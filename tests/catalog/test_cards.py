@@ -38,7 +38,7 @@ def named_as_files(catalog, folder, **options):
 
 def test_folders_are_stations_which_share_no_encounter(quick, cards, capsys, tmp_path):
     named_as_files(quick, cards)
-    assert "2 stations, each with its photos: North (2), South (2)" in capsys.readouterr().err
+    assert "2 stations, with these photos: North (2), South (2)" in capsys.readouterr().err
     assert quick.sightings()["encounter"].nunique() == 4
     traps = pd.DataFrame({"camera": ["North", "South"], "x": 500, "y": [9000, 1000]})
     quick.capture_history("day", out=tmp_path / "secr", format="secr", traps=traps)
@@ -177,6 +177,50 @@ def test_corrections_decide_no_name_and_outlast_the_cards_return(quick, cards):
     with open_store(quick.file) as store:
         assert [each.station for each in store.all_sightings()] == ["North"] * 2 + ["South"] * 2
         assert store.image(second.photo).size == (160, 120)
+
+
+def test_an_empty_frame_becomes_an_animal_by_its_box_and_goes_back_with_undo(quick, cards):
+    images = [{"file": f"{at}/DCIM/{n}.JPG"} for at in ("North", "South") for n in (1, 2)]
+    (cards / "md.json").write_text(json.dumps({"images": [e | {"detections": []} for e in images]}))
+    assert quick.add(cards) == (0, 0)
+    quick.draw_box("South/DCIM/2.JPG", (0, 0, 0.5, 0.5))
+    quick.confirm(
+        pd.DataFrame({"path": ["South/DCIM/2.JPG", "North/DCIM/1.JPG"], "identity": "Ada"})
+    )
+    assert quick.sightings()[["station", "date"]].values.tolist() == [["South", "2024-03-02"]]
+    quick.undo()
+    quick.undo()
+    assert list(piles(quick).values()) == [Pile.EMPTY] * 4
+
+
+def test_a_camtrap_package_brings_its_deployments_and_its_days_are_local(quick, cards):
+    (cards / "datapackage.json").write_text("{}")
+    (cards / "media.csv").write_text(
+        "mediaID,deploymentID,filePath,timestamp\nm,d1,North/DCIM/1.JPG,2024-03-02T00:30:00+09:00\n"
+    )
+    (cards / "observations.csv").write_text("mediaID,individualID\nm,Ada\n")
+    (cards / "deployments.csv").write_text(
+        "deploymentID,locationName,latitude,longitude,deploymentStart,deploymentEnd\n"
+        "d1,Ford,35,135,2024-03-01T08:00:00+09:00,2024-03-04T08:00:00+09:00\n"
+    )
+    quick.enroll(cards)
+    assert quick.sightings()["station"].tolist() == ["Ford"]
+    assert quick.capture_history("day")["ch"].tolist() == ["0100"]
+
+
+def test_a_corrected_column_wins_and_a_stamp_of_another_day_does_not(quick, cards):
+    (cards / "names.csv").write_text(
+        "path,identity,date,timestamp,Date corrected\n"
+        "North/DCIM/1.JPG,Ada,2024-05-01,2024-05-01 10:00,\n"
+        "North/DCIM/2.JPG,Ada,2024-05-02,2026-01-01 10:00,\n"
+        "South/DCIM/1.JPG,Ada,2017-01-01,,2024-05-03 11:00\n"
+    )
+    quick.enroll(cards)
+    assert quick.sightings()[["date", "time"]].fillna("").values.tolist() == [
+        ["2024-05-01", "10:00:00"],
+        ["2024-05-02", ""],
+        ["2024-05-03", "11:00:00"],
+    ]
 
 
 def test_a_second_animal_comes_and_goes_with_undo_and_redo(quick, cards):

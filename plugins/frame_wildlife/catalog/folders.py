@@ -137,7 +137,8 @@ def _note_stations(counts: Mapping[str, int], total: int) -> None:
             total > sum(counts.values())
         )
         frame.note(
-            f"The folders are read as {len(names):,} stations, each with its photos: {shown}{more}."
+            f"The folders are read as {len(names):,} station{'s' * (len(names) > 1)},"
+            f" with these photos: {shown}{more}."
             f"{rest} To read them otherwise, use --station NAME or data.levels=[station]."
         )
 

@@ -93,13 +93,13 @@ def secr_texts(captures: Captures, effort: Effort) -> tuple[Captures, dict[str, 
 def _on_the_plan(
     effort: Effort, occasions: Sequence[Occasion], notes: list[str]
 ) -> dict[str, Trap]:
-    """The stations that have a position. A list of the user's in metres excludes any in degrees."""
-    listed = [each.position for each in effort.fieldwork.stations if each.position]
+    """The stations that have a position. Where the user lists positions, only those count."""
+    listed = {each.name for each in effort.fieldwork.stations if each.position}
     traps = {
         name: trap
         for name, trap in effort.traps.items()
         if trap.station.position
-        if not listed or trap.station in effort.fieldwork.stations
+        if not listed or name in listed
     }
     if not listed:
         notes.append(

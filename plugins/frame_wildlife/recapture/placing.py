@@ -43,7 +43,7 @@ class Placing:
     def station_of(self, sighting: Sighting) -> str | None:
         station, camera = sighting.station or "", sighting.facts.get("camera", "")
         position = Position(*at, True) if (at := sighting.position) else None
-        return (
+        name = (
             self._called(station)
             or self._deployed(station, sighting)
             or self._called(camera)
@@ -51,6 +51,9 @@ class Placing:
             or self._near(position)
             or self._unlisted(station, camera, position)
         )
+        if name in self.listed and not self.listed[name].position:  # Its table gave only dates.
+            self.listed[name] = self.listed[name]._replace(position=position)
+        return name
 
     def _listed_as(self, typed: str) -> str | None:
         """Of nested folders, such as Spring/North, any one may be the listed name."""

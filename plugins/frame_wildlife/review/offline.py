@@ -41,6 +41,7 @@ def write_page(store: Store, file: Path, photos: Sequence[str], explanation: str
     with store.transaction(writing=False):
         cards, revision = cards_of(store), store.revision()
         matched = {other for photo in asked for other, *_ in store.candidates(photo)}
+    matched &= {each.photo for each in cards}  # One that was removed since may show a person.
     cards = [
         each if each.photo in asked else each._replace(verdict=None, group=None, best=None)
         for each in cards

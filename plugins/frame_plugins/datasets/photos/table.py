@@ -11,6 +11,7 @@ from frame_wildlife.tables import find_table, is_missing, peek, surest
 
 _FOLDERS = ("relativepath", "directory")
 _STAMPS = ("datetime", "datetimeoriginal", "timestamp")
+_A_DATE = r"\d[-/. ]\w+[-/. ]\d|\d{4}:\d\d:\d\d"
 _WHEN = "(datetime|datetimeoriginal|timestamp|date)"
 _CORRECTED = re.compile(f"(corrected|true|adjusted){_WHEN}|{_WHEN}(corrected|adjusted)")
 
@@ -69,14 +70,19 @@ class PhotoTable(PhotoDataset):
         """Each cell comes from the most telling column that has it."""
         corrected = [name for key, name in headings.items() if _CORRECTED.fullmatch(key)]
         stamped = [headings[key] for key in _STAMPS if key in headings]
-        for name in reversed([*corrected[:1], *stamped[:1]]):
-            cells = table.pop(name)
-            given = ~is_missing(cells)
-            table["date"] = cells.where(given, table.get("date", ""))
-            if "time" in headings:  # That of the date which has given way.
+        for name in [*stamped[:1], *corrected[:1]]:
+            given = table[name].str.contains(_A_DATE)
+            if not given.any():  # Such as the seconds into a video.
+                continue
+            cells, days = table.pop(name), table.get("date", pd.Series("", table.index))
+            if name in stamped:  # It only adds the time of day to a date of the user's own.
+                given &= is_missing(days) | pd.Series(map(str.startswith, cells, days), table.index)
+            table["date"] = cells.where(given, days)
+            if "time" in headings and name in corrected:  # That of the date which has given way.
                 own = given & cells.str.contains(":")
                 table[headings["time"]] = table[headings["time"]].mask(own, "")
-            self.date_heading = name
+            if name in corrected or "date" not in headings:
+                self.date_heading = name
         return table
 
 
