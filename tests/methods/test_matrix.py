@@ -74,7 +74,8 @@ def opened(case):
 def test_every_selector_trains_and_scores_with_every_fusion(
     case, selector, fusion, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("frame.config.schema.open_dataset", lambda *_: opened(case))  # For speed.
+    dataset = opened(case)  # Once for each case, since it would take a fifth of the time.
+    monkeypatch.setattr("frame.config.schema.open_dataset", lambda *_: dataset)
     narrow = {"dynamic_mlp": {"inner": 8, "hidden": 4}, "daf_a": {"rank": 4}, "daf_b": {"rank": 4}}
     fusions = dict.fromkeys(
         ("block_fusion", "late_fusion"), {"use": fusion} | narrow.get(fusion, {})
