@@ -667,10 +667,10 @@ def test_groups_are_named_and_joined_in_a_catalogue_with_no_names(page, kind, ap
     review.answer("Name the ticked photos")
     review.said("Saved")
     review.at("known-0").press("#to-groups")
-    expect(page.locator("article")).to_have_count(1)
+    expect(page.locator("#group-list article")).to_have_count(1)
     review.press(page.get_by_role("button", name="Name 20 photos"))
     review.answer("Name the ticked photos")
-    expect(page.locator("article")).to_have_count(0)
+    expect(page.locator("#group-list article")).to_have_count(0)
     others = {f"other-{number}": "new-other" for number in range(20)}
     assert review.decided() == dict.fromkeys([*STRANGER, "lone"], "Hazel") | others
 
