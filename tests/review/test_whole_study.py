@@ -142,6 +142,14 @@ def test_the_groups_are_named_and_the_interval_holds_the_population(study):
     assert len(captures) == len(seen.drop_duplicates(["identity", "station", "day"]))
 
 
+def test_looking_for_mistakes_finds_each_animal_again(study):
+    study.user.press("#to-cards")
+    study.user.press("#assess")
+    study.page.get_by_text(re.compile("mistakes (is done|failed)")).wait_for(timeout=LONG_MS)
+    expect(study.page.locator("#last-work")).to_contain_text("comes first for 100%")
+    screen(study.page, "mistakes")
+
+
 def test_a_box_a_second_animal_a_side_and_a_removal_are_made_and_undone(study):
     user, page, catalog = study.user, study.page, Catalog(study.user.catalog)
     before = catalog.sightings()

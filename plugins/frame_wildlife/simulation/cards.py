@@ -106,7 +106,8 @@ def _frame(
         pose = cv2.getRotationMatrix2D((SIDE / 2,) * 2, rng.uniform(-8, 8), rng.uniform(1.1, 1.3))
         pose[:, 2] += rng.uniform([40, 50], [WIDTH - SIDE - 40, HEIGHT - SIDE - 40])
         pose[:, :2] += rng.normal(0, 0.02, (2, 2))
-        marks, body = cv2.warpAffine(coat, pose, (WIDTH, HEIGHT)).transpose(2, 0, 1)[..., None]
+        posed = cv2.warpAffine(_bent(coat, rng.spawn(1)[0]), pose, (WIDTH, HEIGHT))
+        marks, body = posed.transpose(2, 0, 1)[..., None]
         image = body * (0.15 * marks + (1 - marks) * np.float32([0.85, 0.75, 0.55]))
         image = image + (1 - body) * scene
     image = image * (rng.uniform(0.85, 1.1) + 0.06 * _noise(rng, 3, 3))
@@ -115,6 +116,13 @@ def _frame(
         image = (image.mean(axis=2, keepdims=True) * lamp).repeat(3, axis=2)
     image = image + 0.01 * rng.standard_normal((HEIGHT, WIDTH, 1), np.float32)
     return (image.clip(0, 1) * 255).astype(np.uint8)
+
+
+def _bent(coat: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """No animal holds itself twice alike. If it did, its visits would count as one burst."""
+    down, across = np.mgrid[:SIDE, :SIDE].astype(np.float32)
+    x, y = (each + 5 * smooth_noise(rng, (4, 4), SIDE) for each in (across, down))
+    return cv2.remap(coat, x, y, cv2.INTER_LINEAR)
 
 
 def _save(file: Path, pixels: np.ndarray, size: tuple[int, int], shown: datetime) -> None:
