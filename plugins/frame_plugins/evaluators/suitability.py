@@ -56,10 +56,7 @@ class Suitability:
     def compute(self) -> dict[str, float]:
         if not self.seen:
             return {}
-        rows, *columns = (torch.cat(each).numpy() for each in zip(*self.seen, strict=True))
-        self.seen.clear()  # A run keeps its evaluators, and this is sites by species.
-        first = ~self.table["site"].iloc[rows].duplicated().to_numpy()
-        rows, columns = rows[first], [each.T[:, first] for each in columns]
+        rows, columns = self._gathered()
         by_position = self._by_position(rows)
         intervals = Intervals(self.table.iloc[rows], self.draws) if self.draws else None
         judged, few = {}, []
@@ -92,6 +89,23 @@ class Suitability:
         means.update(intervals.of_mean(means[list(MEASURES)].to_dict()) if intervals else {})
         each = {f"{key}/{name}": v for key in table for name, v in table[key].dropna().items()}
         return {**means.dropna().to_dict(), "species": len(table), **each}
+
+    def _gathered(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """A row for each site, and its scores, presences and absences as [species, sites].
+
+        Each batch is let go as it is copied, since all of them may fill a good part of the memory.
+        """
+        rows = torch.cat([each[0] for each in self.seen]).numpy()
+        first = ~self.table["site"].iloc[rows].duplicated().to_numpy()
+        shape, read, kept = (len(self.labels), first.sum()), len(rows), first.sum()
+        columns = [np.empty(shape, kind) for kind in (np.float32, bool, bool)]
+        while self.seen:
+            index, *parts = self.seen.pop()
+            own, read = first[read - len(index) : read], read - len(index)
+            for column, part in zip(columns, parts, strict=True):
+                column[:, kept - own.sum() : kept] = part.numpy()[own].T
+            kept -= own.sum()
+        return rows[first], columns
 
     def _by_position(self, rows: np.ndarray) -> np.ndarray | None:
         if not self.position or not isinstance(self.dataset, ObservationDataset):

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -114,7 +114,12 @@ class Picture:
         axes.set_aspect(1 / math.cos(middle) if crs.is_geographic else 1)
         axes.set_title(panel.title, parse_math=False, fontsize=10, pad=20 if panel.warning else 6)
         if panel.warning:
-            style = {"color": "white", "fontsize": 8, "fontweight": "bold", "ha": "center"}
+            style: dict[str, Any] = {
+                "color": "white",
+                "fontsize": 8,
+                "fontweight": "bold",
+                "ha": "center",
+            }
             plate = {"color": WARNING, "pad": 2}
             axes.annotate(
                 panel.warning,
@@ -124,7 +129,7 @@ class Picture:
                 "offset points",
                 bbox=plate,
                 **style,
-            )  # type: ignore[arg-type]
+            )
         system = ":".join(crs.to_authority() or ["the rasters' CRS"])
         axes.set_xlabel(f"{system}, in cells of {self.cells.metres:,.6g} m")
         axes.ticklabel_format(style="plain", useOffset=False)

@@ -44,7 +44,7 @@ class SampleOptions(frame.Options):
     warmth: str | None = None
 
     def idle_options(self) -> dict[str, str]:
-        idle = {}
+        idle: dict[str, str] = {}
         if not self.background:
             given = (name for name in ("reach_km", "thin", "transfer") if getattr(self, name))
             idle |= dict.fromkeys(given, "it is for suitability; set data.background")

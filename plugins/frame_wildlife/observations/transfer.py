@@ -12,6 +12,7 @@ from frame_wildlife.rasters.names import variable_key, warmth_among
 
 REGION, WARM = "region", "warm"
 WARM_SHARE = 0.2
+ROWS_AT_ONCE = 20_000  # Each takes several floats for each species.
 SCORED_SITES, SCORED_PRESENCES = 30_000, 100  # Of more sites, so many are scored.
 
 
@@ -52,6 +53,9 @@ class Trials:
 
     def marks(self, rows: int | np.ndarray) -> dict[str, np.ndarray]:
         """For each kind, [rows, species]: the number of the trial that holds it out, or -1."""
+        if isinstance(rows, np.ndarray) and len(rows) > ROWS_AT_ONCE:
+            parts = [self.marks(part) for part in np.array_split(rows, 2)]
+            return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
         east = (self._east[rows, None] - self._meridian + 180) % 360 > 180
         north = self._north[rows, None] > np.where(east, *self._parallels)
         found = {REGION: 2 * east.astype(np.int8) + north}

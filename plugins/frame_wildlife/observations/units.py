@@ -29,11 +29,12 @@ def match_units(
     """
     encoder, faults, advice = ContextEncoder(facts["context_statistics"]), [], []
     probes = facts.get("home", {}).get("probes", {})
+    latitude, longitude = probe_places(encoder)
     for name in (name for name in encoder.quantities if name in names):
         inherited = _scaling(trained, name, rasters)
         if _scaling(now, name, rasters) not in ({}, inherited):
             continue
-        values = rasters.environment(*probe_places(encoder), [name])[name].to_numpy()
+        values = rasters.environment(latitude, longitude, [name])[name].to_numpy()
         then = np.array(probes.get(name, np.full(len(values), np.nan)), float)
         is_heat = warmth_among([name]) is not None
         if (paired := np.isfinite(values + then)).sum() >= LEAST_PLACES:

@@ -105,6 +105,7 @@ class Rasters:
         self._spare = _mosaics(b for b in spare if self._placed(b.variable, [b.tile], quietly=True))
         self.bands = [band for band in found if self._in_usual_units(band)]
         """Those of all variables and scenarios."""
+        self.variables: dict[str, Mosaic] = {}
         self._choose_today()
 
     def scenarios(self, names: Collection[str]) -> dict[str, Self]:

@@ -97,9 +97,9 @@ def _steps(column: pd.Series) -> list[float]:
     if known.nunique() <= CURVE_POINTS:  # Perhaps classes, between which there is nothing.
         return sorted(known.unique().tolist())
     low, high = known.quantile([CURVE_ENDS, 1 - CURVE_ENDS])
-    return np.linspace(
-        *((low, high) if high > low else known.agg(["min", "max"])), CURVE_POINTS
-    ).tolist()
+    if high == low:
+        low, high = known.min(), known.max()
+    return np.linspace(low, high, CURVE_POINTS).tolist()
 
 
 def _among(records: pd.Series, values: list, classes: bool) -> np.ndarray:

@@ -44,7 +44,9 @@ class Intervals:
 
     def of_mean(self, found: dict[str, float]) -> dict[str, float]:
         """Likewise for the mean of all species so far."""
-        draws = {name: np.mean(each or [[np.nan]], 0) for name, each in self._shifts.items()}
+        draws = {
+            name: np.mean(each or [np.full(1, np.nan)], 0) for name, each in self._shifts.items()
+        }
         return _bounds(found, draws, len(self._held))
 
 
