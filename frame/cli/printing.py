@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+COLUMNS = 4  # More would fold the names of the parts.
 Scores = Mapping[str, Mapping[str, float]]
 
 
@@ -21,7 +22,10 @@ def print_metrics(metrics: Scores, parts: bool = False) -> None:
             else:
                 whole.setdefault(split, {})[name] = value
     for split, columns in by_part.items() if parts else ():
-        Console().print(_table(split, columns))
+        names = list(columns)
+        for start in range(0, len(names), COLUMNS):
+            some = names[start : start + COLUMNS]
+            Console().print(_table(split, {name: columns[name] for name in some}))
     Console().print(_table("", whole) if whole else "No rows were held out, so none was scored.")
 
 

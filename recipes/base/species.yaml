@@ -38,6 +38,10 @@ sizing:
     model: {head: {use: multi_label}}
     losses: {species: {use: multi_label, inputs: [logits, label]}}
     evaluator: {use: species_sets}
+  # Where the tiles lie apart and are small, a patch of 48 would often run off them.
+  tiny_tiles: {when: {patch_room: {from: 0}}, data: {patch: 16}}
+  small_tiles: {when: {patch_room: {from: 32}}, data: {patch: 32}}
+  large_tiles: {when: {patch_room: {from: 48}}, data: {patch: 48}}
   tens_of_thousands: {when: {samples: {from: 10000}}, train: {sampler: {batches: 120}}}
   more: {when: {samples: {from: 30000}}, train: {sampler: {batches: 400}}}
   hundreds_of_thousands: {when: {samples: {from: 100000}}, train: {sampler: {batches: 1200}}}
