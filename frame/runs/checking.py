@@ -55,15 +55,17 @@ def check(
         write_problems(problems, Path(out), even_if_none=True)
 
     with hardware.advice_on_memory():
-        parts = _assembled(settings, registry, dataset)
+        parts, tried = _assembled(settings, registry, dataset), []
         for number, (name, each) in enumerate(settings.plan().items()):
             if not parts.losses(each):
                 continue
             with StageRunner(parts, number, name, each) as stage:
                 stage.step(0, 0, next(stage.batches(0)))
                 stage.require_finite(0)
-            print(f"Stage '{name}' works: {each.epochs} epochs of {stage.steps_per_epoch} steps.")
-        rehearse(parts, thorough=True)
+            tried.append((name, f"{each.epochs} epochs of {stage.steps_per_epoch} steps"))
+        rehearse(parts, thorough=True)  # After the steps, which tell where a NaN begins.
+    for name, length in tried:
+        print(f"Stage '{name}' works: {length}.")
     return problems
 
 

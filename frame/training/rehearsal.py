@@ -47,7 +47,8 @@ def _idle(parts: Assembly, writers: dict[str, str], thorough: bool) -> Iterator[
     added = partial(parts.recipe.is_added, registry=parts.registry, alone=thorough)
     for option, key in getattr(parts.model, "optional_inputs", {}).items():
         if key not in {*parts.shapes, *writers} and added(("model", option)):
-            yield ("model", option), f"would change nothing, since no augmentation writes '{key}'"
+            reason = f"no augmentation writes '{key}'; add one under `augment`"
+            yield ("model", option), f"would change nothing, since {reason}"
     for name in (name for name in parts.augmentations if added(("augment", name))):
         stages = {k: s for k, s in parts.recipe.plan().items() if name in parts.augments(s)}
         if stages and not any(_matters(parts, name, *each) for each in stages.items()):
