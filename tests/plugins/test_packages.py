@@ -152,7 +152,7 @@ def test_generated_code_passes_the_linter(installed):
 def test_the_command_writes_each_kind_that_it_is_given(cli, tmp_path):
     assert cli("new-plugin", tmp_path / "x", "--kind=selector", "--kind=loss").code == 0
     written = {file.name for file in (tmp_path / "x" / "src" / "x").iterdir()}
-    assert written == {"__init__.py", "selector.py", "x.yaml", "loss.py", "x_loss.yaml"}
+    assert written == {"__init__.py", "selector.py", "x.yaml", "loss.py", "x_loss.yaml", "studies"}
 
 
 @pytest.mark.parametrize(
