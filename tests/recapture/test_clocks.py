@@ -53,3 +53,10 @@ def test_dates_that_a_user_gave_are_not_doubted(study):
     catalog = study(*[(name, "2024-03-01 20:00", "Ada") for name in "ABC"])
     catalog.correct(["C/2.JPG"], date="2019-06-01")
     assert catalog.doubtful_clocks() == []
+
+
+def test_files_of_another_series_over_the_same_days_are_no_reset(study):
+    days = [1, 2, 3, 5, 9, 12, 4, 10]
+    catalog = study(*[("A", f"2024-03-{day:02} 20:00", "Ada") for day in days])
+    assert catalog.doubtful_clocks() == []
+    assert catalog.shift_clock("A/0.JPG", by="+1h") == len(days)

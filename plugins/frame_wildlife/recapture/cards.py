@@ -1,7 +1,7 @@
 """The frames of each memory card, in the order of their files, and cut where its clock jumped."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -68,12 +68,25 @@ def runs_of(placed: Iterable[tuple[Frame, str | None]]) -> list[Run]:
     return runs
 
 
-def _between_jumps(frames: list[tuple[Frame, datetime]]) -> Iterator[list[tuple[Frame, datetime]]]:
+def _between_jumps(frames: list[tuple[Frame, datetime]]) -> list[list[tuple[Frame, datetime]]]:
     steps = [later - earlier for (_, earlier), (_, later) in pairwise(frames)]
     resets, slips = sum(step < -BACK for step in steps), sum(step < -BACK / 48 for step in steps)
     if resets > MOST_RESETS or slips > max(1, len(steps) / 4):
         frames = sorted(frames, key=lambda pair: pair[1])
         steps = [later - earlier for (_, earlier), (_, later) in pairwise(frames)]
     cuts = [at + 1 for at, step in enumerate(steps) if not -BACK <= step <= FORTH]
+    parts: list[list[tuple[Frame, datetime]]] = []
     for start, end in pairwise([0, *cuts, len(frames)]):
-        yield frames[start:end]
+        # Videos may be numbered apart from the photos, and then go over the same days again.
+        same = next((each for each in parts if _on_the_same_days(each, frames[start:end])), None)
+        began = frames[start][1]
+        if same and (began.month, began.day) != (1, 1):  # That is a second reset.
+            same[:] = sorted(same + frames[start:end], key=lambda pair: pair[1])
+        else:
+            parts.append(frames[start:end])
+    return parts
+
+
+def _on_the_same_days(*parts: list[tuple[Frame, datetime]]) -> bool:
+    times = [[time for _, time in part] for part in parts]
+    return max(map(min, times)) - min(map(max, times)) <= BACK
