@@ -100,10 +100,10 @@ def may_be_resting(still: Still, figure: np.ndarray) -> bool:
 def finding_of(evidence: Evidence, tokens: np.ndarray, salient: np.ndarray | None) -> Finding:
     """For patches [rows, columns, D]. `salient` is from -1 to 1, where anything stands out."""
     grid, shape = tokens.shape[:2], tokens.shape[1::-1]
-    changed, background = (cv2.resize(m, shape, interpolation=cv2.INTER_AREA) for m in evidence[:2])
+    share, background = (cv2.resize(m, shape, interpolation=cv2.INTER_AREA) for m in evidence[:2])
     stands_out = np.zeros(grid, bool) if salient is None else salient > 0.3
-    agreed = bool(stands_out.any() and changed[stands_out].mean() > 0.4)
-    changed = changed > 0.3
+    agreed = bool(stands_out.any() and share[stands_out].mean() > 0.4)
+    changed = share > 0.3
     found = _weighed(tokens, salient, changed, background, agreed)
     stirred = stands_out.mean() < SCENERY and changed[stands_out].any()
     if found.belonging is None and stirred and not evidence.comparable:

@@ -103,8 +103,10 @@ class View:
 
     def within_its_visit(self, at: int) -> list[np.ndarray]:
         """How well each cell agrees with some frames of its own visit, that are like it at all."""
-        own = [each for each in np.flatnonzero(self.visits == self.visits[at]) if each != at]
-        maps = [self.agreement(at, int(other)) for other in _spread(own, OF_ITS_OWN)]
+        own = [
+            each for each in np.flatnonzero(self.visits == self.visits[at]).tolist() if each != at
+        ]
+        maps = [self.agreement(at, other) for other in _spread(own, OF_ITS_OWN)]
         shares = [float(np.mean(each > SAME)) for each in maps]
         best = max(shares, default=0)
         return [m for m, share in zip(maps, shares, strict=True) if share > best / 2 and best > 0.2]

@@ -73,8 +73,8 @@ class Effort:
         for run in self.runs:
             runs[run.station].append(run)
         for each in self.frames:
-            if (station := self.station_of(each.sighting)) and (span := when(each.sighting)):
-                taken[station].append(span)
+            if (at := self.station_of(each.sighting)) and (span := when(each.sighting)):
+                taken[at].append(span)
 
         traps = {}
         for name, station in (self._placing.listed | self._placing.found).items():

@@ -91,8 +91,8 @@ def stations_table(fieldwork: Fieldwork) -> pd.DataFrame:
             for number, (first, last) in enumerate(each.breakdowns or [("", "")], 1):
                 row |= {f"problem{number}_from": first, f"problem{number}_to": last}
             rows.append(row | ({"deployment": each.label} if each.label else {}))
-    empty = {"station": [], "latitude": [], "longitude": [], "start": [], "end": []}
-    return pd.DataFrame(rows or empty)
+    columns = None if rows else ["station", "latitude", "longitude", "start", "end"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _where(table: pd.DataFrame, row: int) -> str:

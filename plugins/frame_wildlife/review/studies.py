@@ -27,7 +27,8 @@ class Studies:
     def __init__(self, path: str | Path | None = None) -> None:
         given = user_documents_path() / "frame" if path is None else Path(path).absolute()
         is_file = path is not None and not given.is_dir() and (given.exists() or bool(given.suffix))
-        self.folder, self.file = (given.parent, given) if is_file else (given, None)
+        self.folder = given.parent if is_file else given
+        self.file: Path | None = given if is_file else None
         if self.file:
             with open_store(self.file, create=True):
                 pass

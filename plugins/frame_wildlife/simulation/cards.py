@@ -104,11 +104,11 @@ def _frame(
     image = scene
     if coat is not None:
         pose = cv2.getRotationMatrix2D((SIDE / 2,) * 2, rng.uniform(-8, 8), rng.uniform(1.1, 1.3))
-        pose[:, 2] += rng.uniform([40, 50], [WIDTH - SIDE - 40, HEIGHT - SIDE - 40])
-        pose[:, :2] += rng.normal(0, 0.02, (2, 2))
+        place = rng.uniform([40, 50], [WIDTH - SIDE - 40, HEIGHT - SIDE - 40])
+        pose = pose + np.column_stack([rng.normal(0, 0.02, (2, 2)), place])
         posed = cv2.warpAffine(_bent(coat, rng.spawn(1)[0]), pose, (WIDTH, HEIGHT))
         marks, body = posed.transpose(2, 0, 1)[..., None]
-        image = body * (0.15 * marks + (1 - marks) * np.float32([0.85, 0.75, 0.55]))
+        image = body * (0.15 * marks + (1 - marks) * np.array([0.85, 0.75, 0.55], np.float32))
         image = image + (1 - body) * scene
     image = image * (rng.uniform(0.85, 1.1) + 0.06 * _noise(rng, 3, 3))
     if not 6 <= hour < 19:
