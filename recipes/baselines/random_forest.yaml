@@ -14,7 +14,8 @@ model:
   sites: null
   position: false
 losses: null
-train: &fit {epochs: 0, sampler: null, optimizer: null, schedule: null}
+# Each row of a batch passes through thousands of trees.
+train: &fit {epochs: 0, sampler: null, optimizer: null, schedule: null, eval_batch: 256}
 
 profiles:
   smoke:
