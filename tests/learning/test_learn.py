@@ -162,6 +162,7 @@ def test_photos_with_no_names_teach_a_describer_that_a_recipe_can_use(study, tmp
         file = tmp_path / f"{each.folder.name}.db"
         Catalog(file, study.folder / "model", recipe=recipe).enroll(study.folder / "known.csv")
         shutil.rmtree(each.folder)  # The catalogue has its own copy.
-        found = Catalog(file).identify(study.folder / "later.csv", top=1)
-        scores.append((found["identity"].to_numpy() == study.later["identity"].to_numpy()).mean())
+        with Catalog(file).searching() as searching:  # The 15 later photos alone can tie.
+            answers = searching.identifier().cross_check()
+        scores.append(np.mean([a.candidates[0].identity == a.sighting.identity for a in answers]))
     assert scores[1] > scores[0], scores

@@ -20,6 +20,8 @@ from frame_wildlife.learning.judging import Judgement, held_out, judge, tried
 from frame_wildlife.search.identify import Identifier
 
 COPY, STATE, RUN = "copy.db", "state.json", "run"
+LEARNT = "learnt"
+"""The name of the describer and of the clue that a recipe gains."""
 DESCRIBING = 0.07
 """About so many seconds a photo. All are described twice: to be judged, and once adopted."""
 FOR_TRAINING = 0.5
@@ -69,7 +71,7 @@ def learn(
                 budget=f"{state['seconds']}s",
                 plugins=plugins,
             )
-        candidate = _with_learnt(own, state["describer"], (work / RUN).absolute())
+        candidate = _with_learnt(own, state["data"]["clue"], (work / RUN).absolute())
         with Catalog(work / COPY, recipe=candidate, plugins=plugins).searching() as searching:
             after = tried(searching.identifier(), state["data"]["held_out"])
         found = judge(pd.DataFrame(state["before"]), after, state["individuals"])
@@ -110,7 +112,6 @@ def _begun(file: Path, work: Path, plugins: frame.Plugins) -> dict[str, Any]:
         shutil.rmtree(work, ignore_errors=True)  # There is nothing to go on from.
         raise
     return {
-        "describer": describer,
         "data": {"describer": spec, "clue": recipe["clues"][clue], "held_out": names},
         "before": before.to_dict("list"),
         "photos": len(identifier.known.named),
@@ -133,12 +134,11 @@ def _to_learn(identifier: Identifier) -> tuple[str, str]:
     )
 
 
-def _with_learnt(recipe: Mapping[str, Any], describer: str, run: Path) -> dict[str, Any]:
-    clues = {
-        name: {key: value for key, value in clue.items() if key not in FOR_HANDMADE_DESCRIPTORS}
-        if (clue["use"], clue.get("describer")) == ("votes", describer)
-        else clue
-        for name, clue in recipe["clues"].items()
+def _with_learnt(recipe: Mapping[str, Any], clue: Mapping[str, Any], run: Path) -> dict[str, Any]:
+    """Beside the recipe's own clues, which see what it misses. The search drops any that do not."""
+    own = {key: value for key, value in clue.items() if key not in FOR_HANDMADE_DESCRIPTORS}
+    return {
+        **recipe,
+        "describers": recipe["describers"] | {LEARNT: {"use": "learnt", "run": str(run)}},
+        "clues": recipe["clues"] | {LEARNT: own | {"describer": LEARNT}},
     }
-    describers = recipe["describers"] | {describer: {"use": "learnt", "run": str(run)}}
-    return {**recipe, "describers": describers, "clues": clues}
