@@ -94,10 +94,10 @@ class GeoLifeCLEFSurveys(ObservationDataset):
                 " GLC24_PA_metadata_train.csv"
             )
         if self.purpose == "predict" and download.test:
-            return self._described(self._sites(download.test, "PA-test"), "PA-test")
+            return self._described(self._by_site(download.test, "PA-test"), "PA-test")
         tables = [self._described(*self._labelled())]
         if download.test and (answers := download.root / "test_labels.csv").exists():
-            test = self._described(self._sites(download.test, "PA-test"), "PA-test")
+            test = self._described(self._by_site(download.test, "PA-test"), "PA-test")
             given = self.reader.read(answers, _ANSWERS, _ANSWERS).set_index("observation_id")
             found = given["species"].groupby(level=0).agg(" ".join).str.split().map(_as_text)
             test["species"] = test["observation_id"].map(found).fillna("")
@@ -123,7 +123,7 @@ class GeoLifeCLEFSurveys(ObservationDataset):
         """The sites to learn from, and the part of the download that they are."""
         surveys, presences = self._download.surveys, self._download.presences
         if surveys and self._records != "presences":
-            sites = self._sites(surveys, "PA-train")
+            sites = self._by_site(surveys, "PA-train")
             if self._records or not presences or self._is_pictured(sites):
                 return sites, "PA-train"
             frame.note("The download has no image of any survey, so its presences are read.")
@@ -132,13 +132,13 @@ class GeoLifeCLEFSurveys(ObservationDataset):
                 f"{self.options.path} has no {self._records or 'labels'}; only `frame predict`"
                 " reads the test sites"
             )
-        return self._sites(presences, "PO-train"), "PO-train"
+        return self._by_site(presences, "PO-train"), "PO-train"
 
     def _is_pictured(self, sites: pd.DataFrame) -> bool:
         patches = self.find_patches(self.options.path)
         return not self._with_images or "" in patches.faults(sites["_patch"].to_numpy(object))
 
-    def _sites(self, file: Path, part: str) -> pd.DataFrame:
+    def _by_site(self, file: Path, part: str) -> pd.DataFrame:
         """The file has a row for each species of each site, and this has one for each site."""
         rows = self.reader.read(file, _COLUMNS, POSITION, _TEXT)
         for name in rows.columns.intersection(_TEXT):

@@ -84,7 +84,8 @@ class PatchFiles:
 
 def _picture(file: Path, key: str) -> np.ndarray:
     with open_image(file) as image:
-        return np.atleast_3d(image.convert("RGB" if key == "rgb" else "L")).transpose(2, 0, 1)
+        pixels = np.asarray(image.convert("RGB" if key == "rgb" else "L"))
+    return np.atleast_3d(pixels).transpose(2, 0, 1)
 
 
 def _bands(file: Path, key: str) -> np.ndarray:
