@@ -57,6 +57,13 @@ def smallest(name, out):
     if recipe["data"].get("folds"):  # Each fold is the same graph again.
         settings += ["data.folds=0"]
     members = recipe["model"].get("members", {})
+    if name == "suitability":  # Each level of a tree is the same graph again.
+        settings += ["model.members.forest.depth=1"]
+    elif name == "suitability_dvit":  # Its other members, and their twins, are those above.
+        settings += [f"model.members.{key}=null" for key in members if key != "network"]
+        settings += ["model.weights=null", "model.home_weights=null", "data.home=false"]
+    elif name == "baselines/random_forest":  # Its trees are as deep as the data is large.
+        settings += ["data.observations=90"]
     models = {"model": recipe["model"]} | {f"model.members.{k}": v for k, v in members.items()}
     for key, model in models.items():  # Each block is the same graph again.
         if model.get("backbone", {}).get("name") == "test_vit":
