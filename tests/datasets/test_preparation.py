@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter
 from sklearn.metrics.pairwise import haversine_distances
 
 import frame
+from frame.config.schema import load_sized
 
 pytestmark = pytest.mark.filterwarnings("ignore:Use `@` matmul")
 
@@ -154,10 +155,10 @@ def test_a_setting_of_suitability_is_refused_where_it_would_be_idle(setting, tmp
         frame.run("baselines/context_only", [setting], profile="smoke", out=tmp_path)
 
 
-def test_a_default_split_and_patch_follow_the_plots_of_neon(real_data, opened):
-    data = opened(real_data / "neon")
+def test_a_default_split_and_patch_follow_the_plots_of_neon(real_data):
+    recipe, data = load_sized(frame.Registry(), "suitability_dvit", (), None, real_data / "neon")
     assert data.table.groupby("plot_file")["split"].nunique().max() == 1
     assert set(data.splits()) == {"train", "val", "test"}
-    assert data.trait("patch_room") == 40 and data.patch == data.facts["patch_pixels"] == 32
+    assert data.trait("patch_room") == 40 and recipe.data.dump()["patch"] == 32
     off_its_tile = [(data[row]["rgb"] == 0).all(0).any() for row in range(0, len(data), 7)]
     assert np.mean(off_its_tile) < 0.25

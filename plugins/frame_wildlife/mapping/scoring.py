@@ -148,7 +148,7 @@ class Scorer:
         if not self.imagery:
             return points, {}
         data, samples = self.run.recipe["data"], {}
-        patch, size = data.get("patch") or self.run.facts["patch_pixels"], data["size"]
+        patch, size = data["patch"], data["size"]
         for point in points:
             try:
                 samples[point] = self.imagery.sample(spots[point], patch, size)

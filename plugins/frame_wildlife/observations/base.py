@@ -41,9 +41,6 @@ from frame_wildlife.tables.problems import ROW, SOURCE, Problems, problem_at, vi
 from frame_wildlife.tables.reader import TableReader
 from frame_wildlife.tables.splits import number_labels
 
-PATCHES = (16, 24, 32, 48, 64)
-"""The default patch is the widest of these that suits the tiles."""
-
 
 class ObservationDataset(frame.Dataset):
     """Species at points. A layout subclasses this, and defines `list_rows` and `recognises`.
@@ -182,7 +179,7 @@ class ObservationDataset(frame.Dataset):
 
     def __getitem__(self, row: int) -> dict[str, Tensor]:
         try:
-            images = self._patches.sample(row, self.patch, self.options.size)
+            images = self._patches.sample(row, self.options.patch, self.options.size)
         except (BadRaster, BadPhoto) as error:
             raise frame.Unreadable(problem_at(self._origins, row, str(error))) from error
         return {**images, **self.tabular(row)}
@@ -264,10 +261,8 @@ class ObservationDataset(frame.Dataset):
         )
         imagery = self.rasters.imagery if self.rasters and options.imagery and not fitted else None
         self._room = (imagery.room() if imagery else None) or MAX_SIDE
-        suiting = max(side for side in PATCHES if side <= max(self._room, PATCHES[0]))
-        self.patch: int = options.patch or fitted.get("patch_pixels", suiting)
         if self.purpose == "train" and imagery:
-            tell_loose_positions(table, imagery.metres() * self.patch / 2, self.reader.decimal)
+            tell_loose_positions(table, imagery.metres() * options.patch / 2, self.reader.decimal)
         return table, answers
 
     def _require_several_species(self, table: pd.DataFrame) -> None:
@@ -287,9 +282,7 @@ class ObservationDataset(frame.Dataset):
         facts |= {"fill_values": environment.fills} if environment.fills else {}
         facts |= {"raster_folder": str(self.options.rasters)} if self.options.rasters else {}
         facts |= {"layer_tags": self.options.model_dump()["tags"]} if self.options.tags else {}
-        facts |= self._patches.fit(basis, self.patch)
-        chosen = facts["image_keys"] and not self.options.patch
-        return facts | ({"patch_pixels": self.patch} if chosen else {})
+        return facts | self._patches.fit(basis, self.options.patch)
 
     def _context(self, table: pd.DataFrame) -> np.ndarray:
         """A model cannot give away what it never saw, so the training rows are made coarse."""

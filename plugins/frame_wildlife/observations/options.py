@@ -18,7 +18,7 @@ class SampleOptions(frame.Options):
     """How observations become samples and splits, wherever they come from."""
 
     size: Side = 64
-    patch: Side | None = None
+    patch: Side = 64
     rasters: Path | None = None
     imagery: bool = True
     environment: list[str] | None = None
