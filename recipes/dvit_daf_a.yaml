@@ -12,6 +12,10 @@ train:
       head: {lr: 2e-3} # The fusions in the blocks diverge at this rate.
 
 sizing:
+  # This recipe's own patch outranks its parent's rules, so they stand here again.
+  tiny_tiles: {when: {patch_room: {from: 0}}, data: {patch: 16}}
+  small_tiles: {when: {patch_room: {from: 32}}, data: {patch: 32}}
+  large_tiles: {when: {patch_room: {from: 48}}, data: {patch: 64}}
   gpu: {when: {device: [cuda, mps]}, data: {size: 224}}
 
 profiles:
