@@ -144,7 +144,8 @@ class Host(nn.Module):
         return paid.unflatten(1, backbone.grid)
 
     def _features(self, batch: Batch) -> dict[str, Tensor]:
-        context, features, outputs = self.context and self.context(batch["context"]), [], Batch()
+        context, features = self.context and self.context(batch["context"]), []
+        outputs: Batch = {}
         for name in self.names:
             branch, viewed = self._branch(name), name == self.names[0] and self.view in batch
             selects = branch.selector is not None and name != self.whole
