@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -74,6 +75,9 @@ for _tag, _form in {
 }.items():
     for _side in (_Loader, _Dumper):
         _side.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_form})$"), None)
+
+# A study reads the same few recipes for each of its runs.
+_tree = lru_cache(64)(lambda text: _Loader(text).get_single_node())
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -153,8 +157,7 @@ def parse(text: str | bytes, source: str, folder: Path, numbered: bool = True) -
         " with aliases expanded"
     )
     try:
-        loader = _Loader(text)
-        root = loader.get_single_node()
+        loader, root = _Loader(""), _tree(text)
         return None if root is None else convert(root, 0)
     except yaml.MarkedYAMLError as error:
         raise FrameError(f"{place(error.problem_mark)}: not valid YAML: {error.problem}") from error
