@@ -106,7 +106,14 @@ def test_a_recipe_for_individuals_lowers_its_loss_and_beats_chance(name, coloure
         pytest.importorskip("open_clip")
     sampler = "train.sampler={identities: 8, per_identity: 2, batches: 20}"
     plain = ["evaluator.marks=false", "evaluator.matcher=null"]  # They would need no training.
-    run = train(name, tmp_path, UPRIGHT, sampler, *plain, "train.epochs=3", data=coloured_coats)
+    settings, data = [UPRIGHT, sampler, *plain, "train.epochs=3"], coloured_coats
+    if "pretrain" in frame.resolve(name)["stages"]:
+        settings += ["stages.pretrain={epochs: 2, sampler: {batches: 20}}"]
+    if frame.resolve(name)["data"].get("context"):
+        table = pd.read_csv(data / "metadata.csv").assign(path=lambda t: f"{data}/" + t["path"])
+        table["viewpoint"] = np.resize(["left", "right"], len(table))
+        table.to_csv(data := tmp_path / "sides.csv", index=False)
+    run = train(name, tmp_path / "run", *settings, data=data)
     assert_it_learnt_and_opens_again(run)
     # A random order of 7 matches among 79 photos has an average precision of 0.14.
     assert run.metrics["test"]["mAP"] > 0.25

@@ -136,6 +136,7 @@ def test_the_paper_profiles_take_a_step_at_a_small_batch(recipe, profile, blocks
     else:
         small = ["data.individuals=12", "data.photos=6"]
         small += ["train.sampler.identities=2", "train.sampler.per_identity=1"]
+    small += ["train.eval_batch=2"]
     if blocks:
         small += [f"model.backbone.blocks={blocks}"]
     frame.check(recipe, small, profile=profile)
