@@ -29,7 +29,8 @@ window.setTimeout = (then, ms) => wait(then, ms === 400 && !sessionStorage.patie
 
 def new_tab(browser, **options):
     context = browser.new_context(**options)
-    context.add_init_script(HURRY)
+    if not options.get("has_touch"):  # Two quick taps are a double tap, which decides only once.
+        context.add_init_script(HURRY)
     return context.new_page()
 
 
