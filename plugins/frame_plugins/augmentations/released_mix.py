@@ -1,15 +1,11 @@
 """AdaFreq's view, as the authors' released code computes it."""
 
-from typing import Annotated
-
 import torch
-from pydantic import Field, PositiveFloat
+from pydantic import PositiveFloat
 from torch import Tensor
 
 import frame
-from frame_plugins.augmentations.frequency import LUMA
-
-Share = Annotated[float, Field(ge=0, le=1)]
+from frame_plugins.augmentations.frequency import LUMA, Share
 
 
 class ReleasedMix:

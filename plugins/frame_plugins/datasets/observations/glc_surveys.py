@@ -64,7 +64,8 @@ class GeoLifeCLEFSurveys(ObservationDataset):
             labels = sorted({each for text in training.unique() for each in text.split()})
             self.facts |= {"labels": labels, "classes": len(labels)}
         counter = CountVectorizer(analyzer=str.split, vocabulary=self.facts["labels"] or [""])
-        self._present, self._richness = counter.transform(found), found.str.count(r"\S+")
+        self._present = counter.transform(found)
+        self._richness = found.str.count(r"\S+").to_numpy(np.int64)
         if not fitted and purpose == "train":
             shares = self._present[training.index].mean(axis=0)
             self.facts |= {"prevalence": np.ravel(shares).round(8).tolist()}
@@ -94,10 +95,10 @@ class GeoLifeCLEFSurveys(ObservationDataset):
                 " GLC24_PA_metadata_train.csv"
             )
         if self.purpose == "predict" and download.test:
-            return self._described(self._by_site(download.test, "PA-test"), "PA-test")
+            return self._test_sites(download.test)
         tables = [self._described(*self._labelled())]
         if download.test and (answers := download.root / "test_labels.csv").exists():
-            test = self._described(self._by_site(download.test, "PA-test"), "PA-test")
+            test = self._test_sites(download.test)
             given = self.reader.read(answers, _ANSWERS, _ANSWERS).set_index("observation_id")
             found = given["species"].groupby(level=0).agg(" ".join).str.split().map(_as_text)
             test["species"] = test["observation_id"].map(found).fillna("")
@@ -111,7 +112,7 @@ class GeoLifeCLEFSurveys(ObservationDataset):
     def tabular(self, rows: int | np.ndarray) -> frame.Batch:
         """`richness` also counts the species that training never saw."""
         present = self._present[rows].toarray().reshape(*np.shape(rows), -1)
-        richness = torch.tensor(self._richness.to_numpy(np.int64)[rows])
+        richness = torch.tensor(self._richness[rows])
         label = torch.from_numpy(present.astype(np.float32))
         return super().tabular(rows) | {"label": label, "richness": richness}
 
@@ -133,6 +134,9 @@ class GeoLifeCLEFSurveys(ObservationDataset):
                 " reads the test sites"
             )
         return self._by_site(presences, "PO-train"), "PO-train"
+
+    def _test_sites(self, file: Path) -> pd.DataFrame:
+        return self._described(self._by_site(file, "PA-test"), "PA-test")
 
     def _is_pictured(self, sites: pd.DataFrame) -> bool:
         patches = self.find_patches(self.options.path)

@@ -1,6 +1,7 @@
 """A table of observations, with rasters beside it."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -35,15 +36,14 @@ class ObservationTable(ObservationDataset):
         if self.options.rasters:
             return None
         beside = walk(self._file.parent, TABLE_SUFFIXES, depth=0)
-        found = [file for file in beside if _is_background(file) and file != self._file]
+        found = [f for f in beside if f != self._file and _is_background(f, peek(f, _TELLING))]
         if len(found) > 1:
             names = ", ".join(file.name for file in found)
             raise frame.FrameError(f"{names} all list background; choose with data.background=FILE")
         return self.read_table(found[0]) if found else None
 
 
-def _is_background(file: Path) -> bool:
-    head = peek(file, _TELLING)
+def _is_background(file: Path, head: Any) -> bool:
     if "species" not in head.names:
         return False
     at = head.names.index("species")
@@ -56,9 +56,9 @@ def _is_background(file: Path) -> bool:
 
 
 def _likeness(file: Path) -> float:
-    if _is_background(file):
+    if _is_background(file, head := peek(file, _TELLING)):
         return 0.1
-    names = set(peek(file, _TELLING).names)
+    names = set(head.names)
     placed = {"latitude", "longitude"} <= names or {"x", "y"} <= names
     if "species" in names and placed:
         return 0.7
