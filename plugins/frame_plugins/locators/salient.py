@@ -62,7 +62,7 @@ class SalientLocator:
         self.crops_up_to = crops_up_to
         self.backbone: Mapping = backbone or {"use": "timm", "name": "facebook/dinov2-small"}
         self.signature = f"salient 2: {size} {beside} {crops_up_to} {sorted(self.backbone.items())}"
-        self._model: _Patches | None = None
+        self._model: torch.nn.Module | None = None
         self._loading = Lock()
 
     def locate(self, photo: Image.Image) -> list[Animal]:
@@ -112,7 +112,7 @@ class SalientLocator:
         self, photo: Image.Image, evidence: background.Evidence
     ) -> tuple[np.ndarray | None, background.Finding]:
         """Any figure that is no part of the background."""
-        tokens, attention = self._patches(photo, quick=True)
+        tokens, attention = self._patches(photo)
         salient, clear = _split(tokens, attention)
         found = background.finding_of(evidence, tokens, salient if clear else None)
         figure = None if found.belonging is None else _outlined(found.belonging, photo)
@@ -120,21 +120,20 @@ class SalientLocator:
 
     def _figure(self, photo: Image.Image) -> tuple[np.ndarray, bool]:
         """A mask with the photo's proportions, and whether it stands out from the rest."""
-        belonging, clear = _split(*self._patches(photo, quick=False))
+        belonging, clear = _split(*self._patches(photo))
         figure = _outlined(belonging, photo)
         return figure, clear and bool(figure.any())
 
-    def _patches(self, photo: Image.Image, quick: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Unit tokens [rows, columns, D], and their log attention. `quick` may halve the digits."""
-        model = self._loaded()
+    def _patches(self, photo: Image.Image) -> tuple[np.ndarray, np.ndarray]:
+        """Unit tokens [rows, columns, D], and their log attention."""
         pixels = np.array(photo.resize((self.size,) * 2, Image.Resampling.BICUBIC))
         image = torch.from_numpy(pixels).permute(2, 0, 1)[None] / 255
         with torch.inference_mode():
-            seen = (frame.accelerated(model) if quick else model)({"rgb": image})
+            seen = self._loaded()({"rgb": image})
         tokens = torch.nn.functional.normalize(seen["tokens"], dim=-1)
         return tokens.cpu().numpy(), seen["attention"].log().cpu().numpy()
 
-    def _loaded(self) -> "_Patches":
+    def _loaded(self) -> torch.nn.Module:
         with self._loading:
             if self._model is None:
                 size = (self.size, self.size)
@@ -142,7 +141,7 @@ class SalientLocator:
                     model = self.registry.build("backbone", self.backbone, channels=3, size=size)
                 if not isinstance(model, ViT):
                     raise frame.FrameError("the locator's `backbone` must be a vision transformer")
-                self._model = _Patches(model).to(frame.choose_device()).eval()
+                self._model = frame.accelerated(_Patches(model).eval())
             return self._model
 
 
