@@ -5,7 +5,9 @@ import pytest
 from PIL import Image
 from search.coats import SIDE, album_of, photograph
 
+from frame_plugins.describers.lines import Lines
 from frame_wildlife.search import Codebook, Gallery, Index
+from frame_wildlife.search.body import body_of
 from frame_wildlife.search.gather import Search
 from frame_wildlife.search.trials import without_names
 
@@ -116,3 +118,12 @@ def test_the_index_finds_the_neighbours_that_exact_distances_give():
     exact = ((vectors[found.photos, found.points] - asked[:, None]) ** 2).sum(axis=-1)
     assert np.median(abs(found.distances - exact)) < 0.03
     assert 7 not in index.nearest(asked, 4, 400, np.arange(200) != 7).photos
+
+
+@pytest.mark.parametrize("polarity", ["pale", "dark"])
+def test_a_faint_line_is_followed_through_a_coarse_fur(polarity):
+    grey = np.random.default_rng(0).normal(110, 8, (280, 280))
+    grey[:, 80:82] += 14 if polarity == "pale" else -14
+    body = body_of(Image.fromarray(grey.astype(np.uint8)).convert("RGB"), None)
+    x, _, angle, _ = Lines(polarity=polarity, points=40).describe(body).points.T
+    assert np.mean((abs(x - 80.5) < 2) & (abs(angle) < 0.2)) > 0.5  # By chance, 1 in 500.
