@@ -6,10 +6,8 @@ data:
 model: {test_views: quarter_turns}
 evaluator:
   marks: true
-  matcher: {use: sift}
-  shortlist: 20
   pool_encounters: true
-  rerank: {neighbours: 14, expansion: 4, original: 0.3}
+  rerank: {photos: train}
 
 sizing:
   side_views: # The marks read the fine detail, so the embedding stays small.
@@ -21,4 +19,3 @@ sizing:
 profiles:
   smoke:
     data: {locator: null, photos: 3} # A search costs by the photo.
-    evaluator: {matcher: {points: 150, size: 224}, shortlist: 4}

@@ -6,6 +6,7 @@ from runpy import run_path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
@@ -41,6 +42,17 @@ def test_a_split_smaller_than_the_neighbourhood_is_reranked_too(label):
     label = torch.tensor(label, dtype=torch.long)
     scores = score(torch.eye(2)[label], label, rerank={})
     assert scores.get("mAP") == (1 if len(label) > 1 else None)
+
+
+@pytest.mark.parametrize(("each", "counts"), [(26, (40, 12)), (4, (6, 2)), (500, (62, 18))])
+def test_the_neighbourhood_follows_the_training_animals_and_not_those_that_are_scored(each, counts):
+    names = ["a"] * each + ["b"] * each + [""] * 2000 + ["scored"] * 2000
+    table = pd.DataFrame(
+        {"identity": names, "split": ["train"] * (len(names) - 2000) + ["test"] * 2000}
+    )
+    spec = {"use": "retrieval", "rerank": {"photos": "train"}}
+    rerank = frame.Registry().build("evaluator", spec, table=table).rerank
+    assert (rerank.neighbours, rerank.expansion) == counts
 
 
 def test_shared_points_find_the_matches_that_a_useless_embedding_misses():

@@ -1,24 +1,38 @@
 """k-reciprocal re-ranking (Zhong et al. 2017), in memory that grows linearly with the photos."""
 
 from collections.abc import Callable, Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
+import pandas as pd
 from pydantic import Field, PositiveInt
 from scipy import sparse
 
 from frame import Options
+
+USUAL_PHOTOS = 13
+MOST_PHOTOS = 40
+"""The time grows with the square of the neighbours."""
 
 Similarities = Callable[[], Iterator[np.ndarray]]
 """Each call goes through the rows of a square matrix, whose diagonal is the highest of each."""
 
 
 class Reranking(Options):
-    """The paper's k1, k2 and λ."""
+    """The paper's k1, k2 and λ, and how many photos an individual has."""
 
     neighbours: PositiveInt = 20
     expansion: PositiveInt = 6
     original: Annotated[float, Field(ge=0, le=1)] = 0.3
+    photos: PositiveInt | Literal["train"] = USUAL_PHOTOS
+
+    def scaled_to(self, trained: pd.Series) -> "Reranking":
+        """`trained` has the name of each training photo."""
+        sizes = trained.map(trained.value_counts()) if len(trained) else [USUAL_PHOTOS]
+        photos = min(np.median(sizes), MOST_PHOTOS) if self.photos == "train" else self.photos
+        counts = {"neighbours": self.neighbours, "expansion": self.expansion}
+        scaled = {name: max(1, round(n * photos / USUAL_PHOTOS)) for name, n in counts.items()}
+        return self.model_copy(update=scaled | {"photos": USUAL_PHOTOS})
 
 
 def reranked(similarities: Similarities, options: Reranking) -> Similarities:

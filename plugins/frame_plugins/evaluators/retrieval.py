@@ -44,8 +44,10 @@ class Retrieval:
     each photo's `shortlist`. The clues weigh the same, unless `fit_clues` weighs them on the names
     of the photos that are searched, as a catalogue does. With `pool_encounters`, two photos score
     as the best pair of their encounters, provided that each encounter shows one animal. `rerank`
-    then applies k-reciprocal re-ranking, which draws on the whole split. The usual names hold the
-    final scores. Those that begin `embedding_` come before matching, and `matched_` right after it.
+    then applies k-reciprocal re-ranking, which draws on the whole split. Its counts suit 13 photos
+    of each individual, and are scaled to `rerank.photos`, which `train` takes from the training
+    split. The usual names hold the final scores.
+    Those that begin `embedding_` come before matching, and `matched_` right after it.
     """
 
     def __init__(
@@ -74,9 +76,11 @@ class Retrieval:
             self.parts = Clues.of(search, marks, matcher, shortlist, registry)
         elif fit_clues:
             raise FrameError("evaluator.fit_clues: there are none; set evaluator.marks=true")
-        self.fit_clues, self.pool_encounters, self.rerank = fit_clues, pool_encounters, rerank
+        self.fit_clues, self.pool_encounters = fit_clues, pool_encounters
         self.split, self.exclude_same = split, exclude_same
         self.table = pd.DataFrame() if table is None else table
+        named = self.table.reindex(columns=["split", "identity"]).fillna("").query("identity != ''")
+        self.rerank = rerank and rerank.scaled_to(named["identity"][named["split"] == "train"])
         if exclude_same is not None and exclude_same not in self.table:
             raise FrameError(f"evaluator.exclude_same: the data has no column '{exclude_same}'")
         self.protocol = protocol and protocol(table=self.table, registry=registry)
