@@ -25,6 +25,7 @@ BUILT_INS = [
     if entry.plugin.name == "frame-wildlife" and kind not in NO_COMPONENTS
 ]
 
+RANDOM_VIT = {"use": "timm", "name": "test_vit", "weights": "random"}
 # The keyword arguments of `assert_conforms`.
 EXAMPLES = {
     ("augmentation", "kornia"): {
@@ -35,12 +36,8 @@ EXAMPLES = {
     ("clue", "pairwise"): {"options": {"matcher": "sift"}},
     ("clue", "votes"): {"options": {"describer": "blobs"}},
     ("describer", "aliked"): {"options": {"points": 30, "scales": [0.4], "weights": "random"}},
-    ("locator", "salient"): {
-        "options": {
-            "size": 64,
-            "backbone": {"use": "timm", "name": "test_vit", "weights": "random"},
-        }
-    },
+    ("locator", "salient"): {"options": {"size": 64, "backbone": RANDOM_VIT}},
+    ("locator", "selected"): {"options": {"size": 64, "backbone": RANDOM_VIT}},
     ("matcher", "lightglue"): {"options": {"points": 16, "size": 48, "weights": "random"}},
     ("matcher", "loftr"): {"options": {"size": 32, "weights": "random"}},
     ("loss", "instance_contrast"): {"inputs": ["feature", "feature"]},

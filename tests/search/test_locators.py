@@ -39,3 +39,12 @@ def test_a_photo_that_is_all_coat_is_taken_whole(locator):
     stripes = smooth_noise(np.random.default_rng(0), (14, 5), 300) > 0
     (animal,) = locator.locate(Image.fromarray(stripes).convert("RGB"))
     assert animal.mask.mean() > 0.9
+
+
+@pytest.mark.parametrize("selector", [{"use": "attention_topk", "keep": 0.15}, "attention_share"])
+def test_a_selectors_patches_find_the_animal_too(selector):
+    photo, (truth,) = scene(380)
+    locator = frame.Registry().build("locator", {"use": "selected", "selector": selector})
+    (animal,) = locator.locate(photo)
+    mask = np.asarray(Image.fromarray(animal.mask).resize(photo.size))
+    assert (mask & truth).sum() / (mask | truth).sum() > 0.4

@@ -34,8 +34,8 @@ def trials_of(name, profile, folder=None):
 @pytest.mark.parametrize("profile", [None, "smoke", "paper"])
 @pytest.mark.parametrize("name", sorted({*SHIPPED, *ROWS}))
 def test_every_study_is_valid_and_no_two_rows_are_the_same_experiment(name, profile, tmp_path):
-    is_of_no_paper = (name, profile) == ("marks_ideas", "paper")
-    trials = trials_of(name, "lines" if is_of_no_paper else profile, tmp_path)
+    instead = {"marks_ideas": "lines", "describers": None} if profile == "paper" else {}
+    trials = trials_of(name, instead.get(name, profile), tmp_path)
     recipes = {json.dumps(trial.resolved | {"name": ""}, sort_keys=True) for trial in trials}
     assert len(recipes) == len(trials) == ROWS.get(name, len(trials))
     if profile == "smoke":

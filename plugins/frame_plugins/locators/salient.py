@@ -1,19 +1,17 @@
 """Finding animals with no labels, from what a self-supervised transformer attends to."""
 
-from collections.abc import Callable, Mapping
-from threading import Lock
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import cv2
 import numpy as np
-import torch
 from PIL import Image
 from pydantic import Field, NonNegativeInt
 from scipy import ndimage
 
 import frame
 from frame_plugins.locators import background
-from frame_wildlife.nn import Animal, ViT
+from frame_wildlife.nn import Animal, PatchReader
 from frame_wildlife.photos import Still
 
 MASK_SIDE = 160
@@ -58,12 +56,10 @@ class SalientLocator:
         crops_up_to: NonNegativeInt = 0,
         backbone: dict[str, Any] | None = None,
     ) -> None:
-        self.registry, self.size, self.beside = registry, size, beside
-        self.crops_up_to = crops_up_to
-        self.backbone: Mapping = backbone or {"use": "timm", "name": "facebook/dinov2-small"}
-        self.signature = f"salient 2: {size} {beside} {crops_up_to} {sorted(self.backbone.items())}"
-        self._model: torch.nn.Module | None = None
-        self._loading = Lock()
+        self.beside, self.crops_up_to = beside, crops_up_to
+        self.patches = PatchReader(registry, backbone, size)
+        model = sorted(self.patches.backbone.items())
+        self.signature = f"salient 2: {size} {beside} {crops_up_to} {model}"
 
     def locate(self, photo: Image.Image) -> list[Animal]:
         if max(photo.size) <= self.crops_up_to:
@@ -71,7 +67,7 @@ class SalientLocator:
         figure, clear = self._figure(photo)
         if clear and figure.mean() > FILLED:
             return [Animal.of_mask(np.ones((1, 1), bool))]
-        found = [self._checked(photo, a) for a in _apart(figure, self.beside)] if clear else []
+        found = [self._checked(photo, a) for a in apart(figure, self.beside)] if clear else []
         if animals := [each for each in found if each is not None]:
             return animals
         filled = _thickness(figure) > 0.2 * min(figure.shape)
@@ -94,7 +90,7 @@ class SalientLocator:
 
         figure, finding = self._against(photo, evidence)
         if figure is not None:
-            return [refined(each) for each in _apart(figure, self.beside)]
+            return [refined(each) for each in apart(figure, self.beside)]
         suspect = finding.suspect()
         found = None if suspect is None else _closer(photo, Animal.of_mask(suspect), look, CLOSEST)
         return [found] if found else []
@@ -112,51 +108,17 @@ class SalientLocator:
         self, photo: Image.Image, evidence: background.Evidence
     ) -> tuple[np.ndarray | None, background.Finding]:
         """Any figure that is no part of the background."""
-        tokens, attention = self._patches(photo)
+        tokens, attention = self.patches(photo)
         salient, clear = _split(tokens, attention)
         found = background.finding_of(evidence, tokens, salient if clear else None)
-        figure = None if found.belonging is None else _outlined(found.belonging, photo)
+        figure = None if found.belonging is None else outlined(found.belonging, photo)
         return figure if figure is not None and figure.any() else None, found
 
     def _figure(self, photo: Image.Image) -> tuple[np.ndarray, bool]:
         """A mask with the photo's proportions, and whether it stands out from the rest."""
-        belonging, clear = _split(*self._patches(photo))
-        figure = _outlined(belonging, photo)
+        belonging, clear = _split(*self.patches(photo))
+        figure = outlined(belonging, photo)
         return figure, clear and bool(figure.any())
-
-    def _patches(self, photo: Image.Image) -> tuple[np.ndarray, np.ndarray]:
-        """Unit tokens [rows, columns, D], and their log attention."""
-        pixels = np.array(photo.resize((self.size,) * 2, Image.Resampling.BICUBIC))
-        image = torch.from_numpy(pixels).permute(2, 0, 1)[None] / 255
-        with torch.inference_mode():
-            seen = self._loaded()({"rgb": image})
-        tokens = torch.nn.functional.normalize(seen["tokens"], dim=-1)
-        return tokens.cpu().numpy(), seen["attention"].log().cpu().numpy()
-
-    def _loaded(self) -> torch.nn.Module:
-        with self._loading:
-            if self._model is None:
-                size = (self.size, self.size)
-                with torch.random.fork_rng(devices=[]):  # A run must not depend on a cache's state.
-                    model = self.registry.build("backbone", self.backbone, channels=3, size=size)
-                if not isinstance(model, ViT):
-                    raise frame.FrameError("the locator's `backbone` must be a vision transformer")
-                self._model = frame.accelerated(_Patches(model).eval())
-            return self._model
-
-
-class _Patches(torch.nn.Module):
-    def __init__(self, model: ViT) -> None:
-        super().__init__()
-        self.model = model
-
-    def forward(self, batch: frame.Batch) -> frame.Batch:
-        model = self.model
-        encoded = model.encode(*model.embed(batch["rgb"].to(frame.device_of(model))))
-        return {
-            "tokens": encoded.patches[0].reshape(*model.grid, -1),
-            "attention": encoded.attention()[0].reshape(*model.grid),
-        }
 
 
 def _is_small(animal: Animal) -> bool:
@@ -182,7 +144,7 @@ def _closer(
     scale = 4 * MASK_SIDE / max(photo.size)
     left, top, right, bottom = (corners * scale).round().astype(int)
     mask = np.zeros((np.array(photo.size[::-1]) * scale).round().astype(int), bool)
-    inner = _apart(figure, 1)[0].mask.astype(np.uint8)
+    inner = apart(figure, 1)[0].mask.astype(np.uint8)
     mask[top:bottom, left:right] = cv2.resize(inner, (right - left, bottom - top))
     return Animal.of_mask(mask) if mask.any() else None
 
@@ -194,7 +156,7 @@ def _lit(part: Image.Image) -> Image.Image:
     return part.point((255 * np.linspace(0, 1, 256) ** gamma).round().tolist() * 3)
 
 
-def _outlined(belonging: np.ndarray, photo: Image.Image) -> np.ndarray:
+def outlined(belonging: np.ndarray, photo: Image.Image) -> np.ndarray:
     """From patches between -1 and 1 to a mask with the photo's proportions, and no small holes."""
     size = [max(1, round(side * MASK_SIDE / max(photo.size))) for side in photo.size]
     smooth = cv2.GaussianBlur(belonging, (0, 0), 0.5)
@@ -204,16 +166,16 @@ def _outlined(belonging: np.ndarray, photo: Image.Image) -> np.ndarray:
 
 
 def _split(tokens: np.ndarray, attention: np.ndarray) -> tuple[np.ndarray, bool]:
-    """From -1 for ground to 1 for figure, for unit tokens and their log attention.
+    """From -1 for ground to 1 for figure, for unit tokens and the attention to them.
 
     Attention alone is speckled, and favours the head. So it spreads among patches that look alike,
     and the two groups that it forms are then sorted again by their tokens.
     """
-    grid, tokens, attention = attention.shape, tokens.reshape(attention.size, -1), attention.ravel()
+    grid, tokens = attention.shape, tokens.reshape(attention.size, -1)
     alike = np.exp((tokens @ tokens.T - 1) / LIKENESS)
     np.fill_diagonal(alike, 0)
     alike /= alike.sum(axis=1, keepdims=True)
-    spread = alike @ (alike @ attention)
+    spread = alike @ (alike @ np.log(attention.ravel()))
     if np.ptp(spread) < 1e-3:
         return -np.ones(grid, np.float32), False
     threshold = np.percentile(spread, [2, 98]).mean()
@@ -230,7 +192,7 @@ def _split(tokens: np.ndarray, attention: np.ndarray) -> tuple[np.ndarray, bool]
     return belonging.reshape(grid), bool(clear)
 
 
-def _apart(figure: np.ndarray, beside: float) -> list[Animal]:
+def apart(figure: np.ndarray, beside: float) -> list[Animal]:
     """The figure's separate bodies, with the largest and most central first."""
     labels, count = ndimage.label(figure)
     parts = [labels == number for number in range(1, count + 1)]

@@ -13,6 +13,7 @@ from .parts import Shapes as Shapes
 from .parts import backbone_for as backbone_for
 from .parts import gather as gather
 from .parts import require_tokens as require_tokens
+from .patch_reader import PatchReader as PatchReader
 from .triplet import Triplet as Triplet
 from .triplet import pairs as pairs
 from .vit import ViT as ViT
