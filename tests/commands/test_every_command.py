@@ -42,6 +42,7 @@ INTO_CATALOGUES = {
     "enroll": "photos --model reid",
     "confirm": "photos/metadata.csv",
     "learn": "--budget 1m",
+    "sides": "--left a.jpg",
     "reembed": "--model reid",
     "rename": "a b",
     "merge": "a b",

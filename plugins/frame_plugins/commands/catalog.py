@@ -33,6 +33,10 @@ Shortlist = Annotated[int | None, typer.Option(min=1, help="Photos that are chec
 ErrorRate = Annotated[
     float, typer.Option(help="The most strangers to call known, and known animals new.")
 ]
+Example = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PHOTO", help="A photo that shows this side of its animal. Repeat it."),
+]
 Station = Annotated[
     str | None, typer.Option(help="Where all of the photos were taken, whatever their folders say.")
 ]
@@ -206,6 +210,27 @@ def learn(
     print(adopted if found.better else f"{catalog} stays as it was.")
 
 
+def sides(
+    catalog: CatalogFile,
+    left: Example = None,
+    right: Example = None,
+    backbone: Annotated[
+        str | None, typer.Option(help="Another vision transformer, as '{use: timm, name: ...}'.")
+    ] = None,
+    plugins: Plugins = None,
+) -> None:
+    """Tell left from right in the photos that have no side, from one example or more."""
+    from frame_wildlife.learning import tell_sides
+
+    model = _component("--backbone", backbone)
+    told = tell_sides(
+        catalog, left=left or (), right=right or (), backbone=model, plugins=plugins or ()
+    )
+    print(told.explanation)
+    if told.left + told.right:
+        print(f"Look at some in `frame review {catalog}`. `frame undo {catalog}` takes them back.")
+
+
 def confirm(
     catalog: CatalogFile,
     decisions: Annotated[Path, typer.Argument(metavar="DECISIONS.csv")],
@@ -314,6 +339,6 @@ def _census(opened: "jobs.Catalog") -> str:
     return f"{opened.file} has {census.photos:,} photos of {census.individuals:,} individuals."
 
 
-_WITH_A_MODEL = (enroll, identify, group, assess, learn, reembed)
+_WITH_A_MODEL = (enroll, identify, group, assess, learn, sides, reembed)
 _ON_RECORDS = (confirm, rename, merge, undo, redo, backup)
 COMMANDS = {command.__name__: command for command in (*_WITH_A_MODEL, *_ON_RECORDS)}

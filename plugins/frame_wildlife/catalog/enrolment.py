@@ -7,7 +7,7 @@ from typing import NamedTuple
 import frame
 from frame_wildlife.catalog.names import Names
 from frame_wildlife.catalog.store import Store
-from frame_wildlife.photos.sightings import Sighting
+from frame_wildlife.photos.sightings import Sighting, side_in
 
 SHOWN = 10
 
@@ -159,6 +159,8 @@ def _overlaid(
         # A cell that only repeated the camera is corrected with it.
         outdated = held.exif.items() - exif.items()
         own = dict(pair for pair in held.details.items() if pair not in outdated)
+        if each.side and held.side not in (None, each.side):  # It may be under another heading.
+            own = {column: cell for column, cell in own.items() if not side_in(column, cell)}
         new = held._replace(details=_filled(own | each.details), exif=exif, view=each.view)
         now = new.facts
         disagreements += [

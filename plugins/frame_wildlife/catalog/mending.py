@@ -45,12 +45,16 @@ def correct(store: Store, photos: Iterable[str], cells: Mapping[str, str]) -> Ac
             if taken:
                 kept = each.time.time() if each.time and is_day(taken) else None
                 each = _dated(each, f"{taken} {kept}" if kept is not None else taken)
-            details = each.details | ({"station": station} if station else {})
-            if "side" in cells and each.photo in chosen:
-                details = {k: cell for k, cell in details.items() if k.lower() not in SIDE_COLUMNS}
-                details |= {"side": side} if side else {}
-            changed.append(each._replace(details=details))
+            if station:
+                each = each._replace(details=each.details | {"station": station})
+            sided = "side" in cells and each.photo in chosen
+            changed.append(with_side(each, side) if sided else each)
         return store.mend(f"change the {' and '.join(cells)} of {_count(photos)}", changed)
+
+
+def with_side(sighting: Sighting, side: str) -> Sighting:
+    details = {k: cell for k, cell in sighting.details.items() if k.lower() not in SIDE_COLUMNS}
+    return sighting._replace(details=details | ({"side": side} if side else {}))
 
 
 def shift(store: Store, photos: Sequence[str], by: timedelta) -> Action:

@@ -14,7 +14,7 @@ from frame_wildlife.catalog.store import DamagedPicture, Store
 from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.search import group
 from frame_wildlife.search.answers import Answer
-from frame_wildlife.search.gallery import Album, Gallery
+from frame_wildlife.search.gallery import OUTLINE, Album, Gallery, decoded
 from frame_wildlife.search.gather import Search
 from frame_wildlife.search.identify import Identifier
 from frame_wildlife.search.recipe import read_identification, shortened
@@ -99,6 +99,8 @@ class StoreShelf:
         self._unsaved |= {at: v for at, v in contents.items() if passing or at[1] in self._damaged}
         if lasting := {at: v for at, v in contents.items() if at not in self._unsaved}:
             self.store.keep_features(lasting)
+            outlines = {key: decoded(v) for (kind, key), v in lasting.items() if kind == OUTLINE}
+            self.store.keep_detail({key: each["detail"][0] for key, each in outlines.items()})
 
     def holding(self, kind: str) -> set[str]:
         return self.store.holding(kind) | {key for held, key in self._unsaved if held == kind}

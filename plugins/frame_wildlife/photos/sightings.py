@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from itertools import starmap
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,15 @@ Side = Literal["left", "right"]
 
 SIDE_COLUMNS = ("side", "flank", "viewpoint", "orientation")
 _SHARED = ("date", "time", "latitude", "longitude", "camera", "station", "encounter")
+
+
+def side_in(column: str, cell: str) -> Side | None:
+    if column.lower() in SIDE_COLUMNS:
+        text = cell.lower()
+        left, right = ("left" in text or text == "l"), ("right" in text or text == "r")
+        if left != right:
+            return "left" if left else "right"
+    return None
 
 
 class Sighting(NamedTuple):
@@ -47,13 +57,7 @@ class Sighting(NamedTuple):
 
     @property
     def side(self) -> Side | None:
-        for column, cell in self.details.items():
-            if column.lower() in SIDE_COLUMNS:
-                text = cell.lower()
-                left, right = ("left" in text or text == "l"), ("right" in text or text == "r")
-                if left != right:
-                    return "left" if left else "right"
-        return None
+        return next(filter(None, starmap(side_in, self.details.items())), None)
 
     @property
     def time(self) -> datetime | None:

@@ -31,6 +31,8 @@ class Card(NamedTuple):
     """A label that it shares with the photos that were taken together with it."""
     view: int | None = None
     """It changes with the picture, which a browser may have kept."""
+    detail: float | None = None
+    """How plain its marks are. An individual is shown by the photos that have most."""
 
 
 def open_desk(file: str | Path) -> AbstractContextManager[Store]:

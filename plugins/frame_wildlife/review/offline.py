@@ -68,7 +68,8 @@ def _sides(cards: Sequence[Card], needed: set[str], file: Path) -> dict[str, int
     candidates = {each.name for each in cards if each.photo in needed}
     earlier: Counter[str | None] = Counter()
     turns = {}
-    for each in reversed(cards):  # Each individual in turn, the latest photos first.
+    by_detail = sorted(cards, key=lambda card: card.detail or 0)
+    for each in reversed(by_detail):  # Each individual in turn, the clearest photos first.
         if each.photo not in needed:
             turns[each.photo] = earlier[each.name] / (4 if each.name in candidates else 1)
             earlier[each.name] += 1

@@ -35,6 +35,7 @@ def shared_cards(cards: Iterable[Card]) -> Iterator[Card]:
             group=card.group,
             best=card.best,
             encounter=card.encounter and str(_number(card.encounter, encounters)),
+            detail=card.detail,
         )
 
 

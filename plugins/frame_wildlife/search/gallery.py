@@ -70,7 +70,7 @@ class Album:
         stored = self.shelf.load(kind, key)
         if not stored or zlib.crc32(stored[4:]).to_bytes(4) != stored[:4]:
             self.shelf.save({(kind, key): (stored := _encoded(make()))})
-        return safetensors.numpy.load(stored[4:])
+        return decoded(stored)
 
     def describe(self, keys: Sequence[str], describers: Iterable[str]) -> None:
         """Ahead of need, on every core. Each batch is kept, so a stopped job goes on from there."""
@@ -174,6 +174,10 @@ def _encoded(arrays: Arrays) -> bytes:
     """With a checksum first. They are plain arrays, so a catalogue from elsewhere runs no code."""
     content = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
     return zlib.crc32(content).to_bytes(4) + content
+
+
+def decoded(stored: bytes) -> Arrays:
+    return safetensors.numpy.load(stored[4:])
 
 
 def _in_batches(keys: Sequence[str], label: str) -> Iterator[Sequence[str]]:

@@ -23,7 +23,7 @@ import frame
 from frame_wildlife.catalog import migrations
 from frame_wildlife.catalog.store.database import Conflict
 from frame_wildlife.catalog.store.history import Action, History, Undone
-from frame_wildlife.catalog.store.models import ModelStamp
+from frame_wildlife.catalog.store.models import DETAIL, ModelStamp
 from frame_wildlife.catalog.store.pictures import MASK, WHOLE, DamagedPicture, Framed, Framing, Pile
 from frame_wildlife.catalog.store.records import STATE, Census
 
@@ -71,12 +71,15 @@ class Store(History):
 
     def cards(self) -> list[tuple]:
         """Each photo's key, path, `state`, time, side, verdict, group, first candidate, any
-        encounter that is more than its day, and the number of any picture that it was given."""
+        encounter that is more than its day, the number of any picture that it was given, and its
+        detail."""
         query = f"""
             SELECT photo, path, {STATE}, taken, side, verdict, grp,
                 (SELECT other FROM candidates WHERE candidates.photo = p.photo ORDER BY rank),
                 nullif(encounter, 'day ' || coalesce(taken, '')),
-                (SELECT max(view) FROM changes WHERE changes.photo = p.photo)
+                (SELECT max(view) FROM changes WHERE changes.photo = p.photo),
+                (SELECT CAST(arrays AS REAL) FROM features f
+                 WHERE kind = '{DETAIL}' AND f.photo = p.photo)
             FROM photos p LEFT JOIN proposals USING (photo) WHERE pile = '' ORDER BY p.rowid"""
         return self.rows(query)
 

@@ -11,6 +11,8 @@ from frame_wildlife.catalog.store.database import Database
 
 BYTES_PER_PART = 2**26  # SQLite refuses a single value over 1 GB.
 
+DETAIL = "detail"
+
 
 class ModelStamp(NamedTuple):
     fingerprint: str
@@ -119,3 +121,8 @@ class Models(Database):
         """By kind and photo."""
         rows = ((*key, content) for key, content in contents.items())
         self.write("INSERT OR REPLACE INTO features VALUES (?, ?, ?)", rows)
+
+    def keep_detail(self, details: Mapping[str, float]) -> None:
+        """How plain each photo's marks are, as text, so that a query can read it."""
+        if details:
+            self.keep_features({(DETAIL, key): b"%.3f" % each for key, each in details.items()})

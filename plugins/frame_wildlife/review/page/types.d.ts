@@ -16,12 +16,13 @@ interface Card extends Pictured {
   group: string | null;
   best: string | null;
   encounter: string | null;
+  detail: number | null;
   queued?: boolean;
 }
 type CardRow = [
   photo: string, path: string, name: string | null, taken: string | null, side: string | null,
   verdict: string | null, group: string | null, best: string | null, encounter: string | null,
-  view: number | null,
+  view: number | null, detail: number | null,
 ];
 
 interface Match { photo: string; score: number; matched: number; points: number[][] }

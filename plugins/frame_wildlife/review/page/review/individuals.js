@@ -26,7 +26,7 @@ function drawIndividuals() {
     heading: counted(names.length, "individual"),
     items: names,
     draw: (name) => {
-      const photos = ledger.photosOf(name);
+      const photos = ledger.clearestOf(name);
       const lines = [name, counted(photos.length, "photo"), dateRange(photos)];
       return Object.assign(tile(photos[0], lines, () => visit("individual", name)), { title: name });
     },

@@ -35,8 +35,8 @@ class Ledger {
     const rows = await source.cards();
     const gone = new Set(rows ? this.cards.keys() : []);
     let changed = false;
-    for (const [photo, path, name, taken, side, verdict, group, best, encounter, view] of rows ?? []) {
-      const [held, now] = [this.cards.get(photo), { photo, path, name, taken, side, verdict, group, best, encounter, view }];
+    for (const [photo, path, name, taken, side, verdict, group, best, encounter, view, detail] of rows ?? []) {
+      const [held, now] = [this.cards.get(photo), { photo, path, name, taken, side, verdict, group, best, encounter, view, detail }];
       if (held && held.name !== name) this.elsewhere.add(photo);
       changed ||= !held || SHOWN.some((key) => held[key] !== now[key]);
       this.cards.set(photo, Object.assign(held ?? now, now));
@@ -71,6 +71,11 @@ class Ledger {
   /** @param {string} name */
   photosOf(name) {
     return this.individuals.get(name) ?? [];
+  }
+
+  /** Its photos, with those first whose marks are plainest. @param {string} name */
+  clearestOf(name) {
+    return this.photosOf(name).toSorted((a, b) => (b.detail ?? 0) - (a.detail ?? 0));
   }
 
   /** @param {Card} card */

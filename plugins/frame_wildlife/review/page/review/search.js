@@ -31,7 +31,7 @@ export const search = {
     byId("found").hidden = this.found.length === 0;
     this.box.setAttribute("aria-expanded", `${this.found.length > 0}`);
     byId("found").replaceChildren(...this.found.map((name, at) => {
-      const photos = ledger.photosOf(name);
+      const photos = ledger.clearestOf(name);
       const made = tile(photos[0], [name, countAndDates(photos)], () => this.pick(name), at === this.chosen);
       return withAttributes(made, { role: "option", tabindex: -1 });
     }));

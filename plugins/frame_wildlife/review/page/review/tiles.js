@@ -28,7 +28,7 @@ export const countAndDates = (cards) => joined(counted(cards.length, "photo"), d
 /** @param {Pictured} card */
 export const thumbnail = (card) => element("img", { loading: "lazy", src: source.picture(card, "small"), alt: "" });
 /** A few photos of an individual. @param {string} name */
-export const samples = (name) => span("samples", ...ledger.photosOf(name).slice(0, 4).map(thumbnail));
+export const samples = (name) => span("samples", ...ledger.clearestOf(name).slice(0, 4).map(thumbnail));
 
 /** @param {Card} card */
 export function badge(card) {
