@@ -3,6 +3,7 @@
 python benchmarks/catalog_learning.py DATA WORK [--split all] [--budget 20m] [--seed 0]
 
 DATA and WORK are as for catalog_accuracy.py. Of dated photos, all the earlier ones are enrolled.
+With `--recipe FILE`, the catalogue does not learn, and moves to what was learnt on other animals.
 """
 
 import shutil
@@ -23,6 +24,7 @@ def main(
     budget: str = "20m",
     seed: int = 0,
     locator: str = "salient",
+    recipe: Path | None = None,
 ) -> None:
     table = trials.read(data, split, most=10_000, earlier=10_000)
     late, file, listed = trials.latest(table), work / "catalog.db", work / f"photos {seed}.csv"
@@ -43,8 +45,11 @@ def main(
 
     report("Before", file)
     copy, started = Path(shutil.copy(file, work / f"seed {seed}.db")), time.monotonic()
-    found = learn(copy, [f"seed={seed}"], budget=budget)
-    print(f"{found.explanation} It took {(time.monotonic() - started) / 60:.1f} minutes.")
+    if recipe:
+        Catalog(copy, recipe=recipe).reembed()
+    else:
+        print(learn(copy, [f"seed={seed}"], budget=budget).explanation)
+    print(f"It took {(time.monotonic() - started) / 60:.1f} minutes.")
     report("After", copy)
 
 
