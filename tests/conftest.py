@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +9,8 @@ from frame.cli import main
 
 # Tests run side by side, and their models are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The libraries hold a million objects, which every full collection would walk through.
+gc.set_threshold(100_000)
 
 REAL_DATA = Path(os.environ.get("FRAME_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 

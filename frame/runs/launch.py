@@ -104,7 +104,7 @@ def _tell_of_data(recipe: Recipe, dataset: Dataset) -> None:
     counts = ", ".join(f"{len(rows):,} {split}" for split, rows in dataset.splits().items())
     note(f"Data: {recipe.data.name}, with {counts or 'no'} samples.")
     if recipe.sized_for:
-        traits = ", ".join(f"{name} {value}" for name, value in recipe.sized_for.items())
+        traits = ", ".join(f"{k} {v}" for k, v in recipe.sized_for.items() if v is not None)
         note(f"Sized for {traits}: {', '.join(recipe.chosen()) or 'no key changes'}.")
 
 

@@ -1,5 +1,6 @@
 """GeoLifeCLEF from 2023 on: a set of species at each site."""
 
+from fnmatch import fnmatch
 from itertools import combinations
 
 import numpy as np
@@ -70,6 +71,20 @@ def test_the_later_editions_give_the_same_sites(year, tmp_path):
         assert (sample["rgb"][1, 0, 0] > sample["rgb"][0, 0, 0]) == site["green"]
     assert data.submission_columns == ["surveyId", "predictions"]
     assert len(frame.open_data(root)) == len(TEST)
+
+
+@pytest.mark.parametrize("pattern", ["*train*elevation*.csv", "*train*nir*.csv"])
+def test_a_sites_values_may_be_repeated_but_may_not_differ(pattern, tmp_path):
+    root = downloads.of_later(tmp_path, 24, TRAIN[:20], TEST)
+    (file,) = (each for each in root.rglob("*.csv") if fnmatch(each.name.lower(), pattern))
+    table = pd.read_csv(file)
+    table = pd.concat([table, table[:1]], ignore_index=True)
+    downloads.saved(table, file)
+    assert frame.open_data(root, purpose="train").table["observation_id"].is_unique
+    table.iloc[-1, 1] += 50
+    downloads.saved(table, file)
+    with pytest.raises(frame.FrameError, match=r"two rows for .* that differ"):
+        frame.open_data(root, purpose="train")
 
 
 def test_the_real_extract_is_read(real_data):

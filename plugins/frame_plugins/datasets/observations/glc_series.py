@@ -38,7 +38,16 @@ def seasons(file: Path, band: str, wanted: Collection[str]) -> pd.DataFrame:
             found = pd.concat(_summary(each[quarters]) for each in own)
     except ValueError as error:
         raise frame.FrameError(f"{file.name} is no table of numbers: {error}") from error
-    return found[~found.index.duplicated()].add_prefix(f"{band}_")
+    return once_each(found, file).add_prefix(f"{band}_")
+
+
+def once_each(table: pd.DataFrame, file: Path) -> pd.DataFrame:
+    """A row may be repeated, as for each species of its site, but only with the same values."""
+    table = table[~table.reset_index().duplicated().to_numpy()]
+    if not table.index.is_unique:
+        twice = table.index[table.index.duplicated()][0]
+        raise frame.FrameError(f"{file.name} has two rows for {twice} that differ; remove one")
+    return table
 
 
 def _summary(series: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import frame
 from frame_plugins.datasets.observations.glc_editions import Download
-from frame_plugins.datasets.observations.glc_series import seasons
+from frame_plugins.datasets.observations.glc_series import once_each, seasons
 from frame_plugins.datasets.observations.patch_files import PatchFiles
 from frame_wildlife.observations import POSITION, ObservationDataset, ObservationOptions
 from frame_wildlife.tables import ROW, SOURCE, TableReader, numbers
@@ -164,10 +164,11 @@ class GeoLifeCLEFSurveys(ObservationDataset):
             self.reader.files.append(file)
             schema = {"observation_id": ("surveyId",)}
             table = TableReader().read(file, schema, schema, schema)
-            table = table.drop_duplicates("observation_id").set_index("observation_id")
+            table = table.set_index("observation_id")
             names = table.columns.difference([SOURCE, ROW], sort=False)
             values = pd.DataFrame({name: numbers(table, name, ".") for name in names})
-            sites = sites.join(values[values.columns.difference(sites.columns)], "observation_id")
+            values = once_each(values[values.columns.difference(sites.columns)], file)
+            sites = sites.join(values, "observation_id")
         for band, file in self._download.series(part).items():
             self.reader.files.append(file)
             sites = sites.join(seasons(file, band, set(sites["_series"])), "_series")
