@@ -112,6 +112,12 @@ def test_a_better_describer_is_adopted_after_a_stop_kept_whole_and_undone(
     assert Catalog(moved).redo().summary == "learn" and recipe_of(moved) == learnt
 
 
+def test_a_short_budget_aligns_only_the_photos_that_it_has_time_for(file, monkeypatch, capsys):
+    monkeypatch.setattr(adoption, "FEWEST_PHOTOS", 40)
+    learn(file, SMALL, budget="10s", plugins=PLUGINS)
+    assert "align, among 40 photos" in capsys.readouterr().err
+
+
 def test_with_shuffled_names_it_declines(study, file):
     names = np.random.default_rng(0).permutation(study.known["identity"])
     Catalog(file).confirm(study.known.assign(identity=names), as_written=True)

@@ -26,6 +26,8 @@ DESCRIBING = 0.07
 """About so many seconds a photo. All are described twice: to be judged, and once adopted."""
 FOR_TRAINING = 0.5
 """The least share of a budget."""
+FOR_EACH_PHOTO, FEWEST_PHOTOS = 0.5, 100
+"""Seconds of that share. Aligning a photo takes up to half of them, so a short budget uses few."""
 SET_HERE = ("data.describer", "data.clue", "data.held_out", "data.path", "budget", "train.epochs")
 FOR_HANDMADE_DESCRIPTORS = ("width", "neighbours", "read")
 
@@ -59,6 +61,9 @@ def learn(
             state = {"asked": asked, **_begun(file, work, plugins)}
             spent = 2.5 * (time.monotonic() - started) + 2 * DESCRIBING * state["photos"]
             state["seconds"] = round(max(seconds - spent, FOR_TRAINING * seconds))
+            affordable = max(FEWEST_PHOTOS, round(state["seconds"] / FOR_EACH_PHOTO))
+            if affordable < settings["data"].get("photos", 0):
+                state["data"]["photos"] = affordable
             frame.write_text(work / STATE, json.dumps(state))
         if not (work / RUN / "files.txt").exists():
             given = {"extends": str(recipe), "data": state["data"]}
