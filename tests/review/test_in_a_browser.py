@@ -585,12 +585,11 @@ def test_the_keyboard_alone_reaches_the_candidates_at_once(review):
 
 @by_mouse
 @in_the_app
-def test_an_individual_is_shown_by_its_clearest_photo(page, app, study):
+def test_an_individual_is_shown_by_its_clearest_photo(review, study):
     with open_desk(study) as store:
         store.keep_detail({"old-1-0": 0.2, "old-1-2": 0.9, "old-1-3": 0.4})
-    page.goto(app(study))
-    page.click("#to-individuals")
-    picture = page.locator("#individual-list").get_by_title("Bramble").locator("img")
+    review.open("doubt-0").press("#to-individuals")
+    picture = review.page.locator("#individual-list").get_by_title("Bramble").locator("img")
     expect(picture).to_have_attribute("src", re.compile("/old-1-2/"))
 
 
