@@ -45,7 +45,7 @@ class Lines:
         ridges = blur(self._ridges(body), 0.8)
         across, diagonal, strength = _slopes(ridges, 5)
         # Fur, grass and shadows point every way, and a stripe keeps to one.
-        straightness = cv2.magnitude(across, diagonal) / (strength + 1e-6)
+        straightness = _length(across, diagonal) / (strength + 1e-6)
         depth = cv2.distanceTransform(np.pad(body.mask, 1).astype(np.uint8), cv2.DIST_L2, 3)
         lines = body.evened(ridges * (0.3 + straightness)) * (depth[1:-1, 1:-1] / EDGE).clip(0, 1)
         points, pattern = self._along(lines, body.mask), halved(blur(lines, 1))
@@ -70,7 +70,7 @@ class Lines:
             blur(lightness, side / 4),
         )
         xx, yy, xy = (cv2.Sobel(smooth, -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
-        uneven = cv2.magnitude(xx - yy, 2 * xy)  # The difference of the two principal curvatures.
+        uneven = _length(xx - yy, 2 * xy)  # The difference of the two principal curvatures.
         ridges = np.sqrt(height * np.minimum(uneven, (uneven - xx - yy) / 2).clip(0))
         return cv2.resize(ridges, body.mask.shape[::-1], interpolation=cv2.INTER_AREA)
 
@@ -86,6 +86,11 @@ class Lines:
         across, diagonal, _ = _slopes(smooth, 8)
         angles = np.arctan2(diagonal[ys, xs], across[ys, xs]) / 2
         return np.column_stack([xs, ys, angles, np.ones(len(xs))]).astype(np.float32)
+
+
+def _length(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """OpenCV's own rounds by where the arrays lie in memory, and numpy's `hypot` is slow."""
+    return np.sqrt(x * x + y * y)
 
 
 def _slopes(image: np.ndarray, sigma: float) -> tuple[np.ndarray, ...]:
