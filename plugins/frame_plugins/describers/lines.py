@@ -65,10 +65,8 @@ class Lines:
         lightness = blur(np.log(8 + extreme.astype(np.float32)), 0.7) * (1 if pale else -1)
         side = 2 * round(self.width * FINER / 2) + 1
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
-        height, smooth = (
-            cv2.morphologyEx(lightness, cv2.MORPH_TOPHAT, disc),
-            blur(lightness, side / 4),
-        )
+        height = cv2.morphologyEx(lightness, cv2.MORPH_TOPHAT, disc)
+        smooth = blur(lightness, side / 4)
         xx, yy, xy = (cv2.Sobel(smooth, -1, *order) for order in ((2, 0), (0, 2), (1, 1)))
         uneven = _length(xx - yy, 2 * xy)  # The difference of the two principal curvatures.
         ridges = np.sqrt(height * np.minimum(uneven, (uneven - xx - yy) / 2).clip(0))

@@ -26,8 +26,10 @@ class Reranking(Options):
     original: Annotated[float, Field(ge=0, le=1)] = 0.3
     photos: PositiveInt | Literal["train"] = USUAL_PHOTOS
 
-    def scaled_to(self, trained: pd.Series) -> "Reranking":
-        """`trained` has the name of each training photo."""
+    def scaled_to(self, table: pd.DataFrame) -> "Reranking":
+        """For a dataset's table, of which only the named training photos count."""
+        cells = table.reindex(columns=["split", "identity"]).astype("string").fillna("")
+        trained = cells["identity"][(cells["split"] == "train") & (cells["identity"] != "")]
         sizes = trained.map(trained.value_counts()) if len(trained) else [USUAL_PHOTOS]
         photos = min(np.median(sizes), MOST_PHOTOS) if self.photos == "train" else self.photos
         counts = {"neighbours": self.neighbours, "expansion": self.expansion}

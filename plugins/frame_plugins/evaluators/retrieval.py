@@ -79,9 +79,7 @@ class Retrieval:
         self.fit_clues, self.pool_encounters = fit_clues, pool_encounters
         self.split, self.exclude_same = split, exclude_same
         self.table = pd.DataFrame() if table is None else table
-        cells = self.table.reindex(columns=["split", "identity"]).astype("string").fillna("")
-        trained = cells["identity"][(cells["split"] == "train") & (cells["identity"] != "")]
-        self.rerank = rerank and rerank.scaled_to(trained)
+        self.rerank = rerank and rerank.scaled_to(self.table)
         if exclude_same is not None and exclude_same not in self.table:
             raise FrameError(f"evaluator.exclude_same: the data has no column '{exclude_same}'")
         self.protocol = protocol and protocol(table=self.table, registry=registry)

@@ -16,11 +16,11 @@ from torch import Tensor, nn
 import frame
 from frame_wildlife.catalog.kept_runs import RUN_FILES
 from frame_wildlife.catalog.store import ModelStamp, Store
+from frame_wildlife.nn.patch_reader import DEFAULT_BACKBONE
 from frame_wildlife.photos.photos import Photos
 
 WEIGHTS = "model.safetensors"
 BACKBONE_CARD = "backbone.json"
-DEFAULT_BACKBONE = {"use": "timm", "name": "facebook/dinov2-small"}
 DEFAULT_SIZE = 140
 """The marks read the fine detail. At 224 px the embedding is dearer, and adds little."""
 PICTURES_AT_ONCE = 2048

@@ -11,7 +11,7 @@ from PIL import Image
 import frame
 from frame_wildlife.nn.vit import ViT
 
-DINOV2 = {"use": "timm", "name": "facebook/dinov2-small"}
+DEFAULT_BACKBONE = {"use": "timm", "name": "facebook/dinov2-small"}
 
 
 class PatchReader:
@@ -20,7 +20,7 @@ class PatchReader:
     def __init__(
         self, registry: frame.Registry, backbone: Mapping[str, Any] | None, size: int
     ) -> None:
-        self.registry, self.backbone, self.size = registry, backbone or DINOV2, size
+        self.registry, self.backbone, self.size = registry, backbone or DEFAULT_BACKBONE, size
         self._model: torch.nn.Module | None = None
         self._loading = Lock()
 

@@ -58,14 +58,14 @@ def entry_of(photo: Image.Image, animal: Animal, crop: bool | None) -> Entry:
     part = np.r_[start - MARGIN * extent, start + (1 + MARGIN) * extent].clip(0, 1)
     part = part if crop else WHOLE
     mask = Image.fromarray(animal.mask.astype(np.uint8) * 255)
-    mask = _cut(mask, part, (MASK_SIDE, MASK_SIDE)).convert("1", dither=Image.Dither.NONE)
+    mask = cut(mask, part, (MASK_SIDE, MASK_SIDE)).convert("1", dither=Image.Dither.NONE)
     mask.save(png := BytesIO(), "PNG")
     sides = (part[2:] - part[:2]) * photo.size
     width, height = np.maximum(1, sides * min(1, PICTURE_SIDE / sides.max())).round().astype(int)
-    _cut(photo, part, (width, height)).save(jpeg := BytesIO(), "JPEG", quality=90)
+    cut(photo, part, (width, height)).save(jpeg := BytesIO(), "JPEG", quality=90)
     return Entry(jpeg.getvalue(), png.getvalue(), part if crop else None, animal.confidence)
 
 
-def _cut(image: Image.Image, part: np.ndarray, size: tuple[int, int]) -> Image.Image:
+def cut(image: Image.Image, part: np.ndarray, size: tuple[int, int]) -> Image.Image:
     left, top, right, bottom = part * (image.size * 2)
     return image.resize(size, Image.Resampling.BICUBIC, (left, top, right, bottom))

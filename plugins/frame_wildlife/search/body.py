@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+from frame_wildlife.photos.cutting import cut
+
 RADIUS = 58
 """In pixels, of the largest disc inside a trunk. Legs, a neck or a neighbour barely change it."""
 CROP_SIDE = 280
@@ -30,7 +32,7 @@ class Body(NamedTuple):
     def enlarged(self, factor: float) -> np.ndarray:
         """As `pixels`, with so many times the sides, and what further detail the photo has."""
         height, width = (round(side * factor) for side in self.mask.shape)
-        return _cut(self.photo, self.corners, (width, height))
+        return np.asarray(cut(self.photo, self.corners, (width, height)))
 
     def evened(self, response: np.ndarray) -> np.ndarray:
         """A filter's `response` [H, W] as a pattern: of one contrast all over, and 0 outside."""
@@ -68,7 +70,7 @@ def body_of(photo: Image.Image, mask: np.ndarray | None) -> Body:
     corners = (corners[0] + inner * (corners[1] - corners[0])).ravel().clip(0, 1)
     scale = min(scale, LONGEST / max(trunk.shape))
     width, height = (max(16, round(side * scale)) for side in trunk.shape[::-1])
-    pixels = _cut(photo, corners, (width, height))
+    pixels = np.asarray(cut(photo, corners, (width, height)))
     scaled = cv2.resize(trunk.astype(np.float32), (width, height)) > 0.5
     return Body(pixels, scaled if scaled.any() else ~scaled, corners, photo)
 
@@ -79,11 +81,6 @@ def blur(image: np.ndarray, sigma: float) -> np.ndarray:
 
 def halved(image: np.ndarray) -> np.ndarray:
     return cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-
-
-def _cut(photo: Image.Image, corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    left, top, right, bottom = corners * (photo.size * 2)
-    return np.asarray(photo.resize(size, Image.Resampling.BICUBIC, (left, top, right, bottom)))
 
 
 def _outline(mask: np.ndarray, sides: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
