@@ -127,18 +127,21 @@ def test_with_shuffled_names_it_declines(study, file):
     assert recipe_of(file) == was and Catalog(file).undo().summary != "learn"
 
 
-def test_a_gain_by_luck_or_with_a_lower_rank1_is_declined():
+def test_a_gain_by_luck_or_with_a_lower_rank1_or_more_to_review_is_declined():
     rng, names = np.random.default_rng(0), np.arange(15).repeat(6)
 
-    def tried(right, surprise):
+    def tried(right, surprise, known=40):
         noise = rng.normal(0, 0.4, 15)[names] + rng.normal(0, 0.5, 90)  # Animals err together.
         table = {"photo": range(90), "identity": names, "right": np.arange(90) < right}
-        return pd.DataFrame(table).assign(surprise=surprise + noise)
+        return pd.DataFrame(table).assign(surprise=surprise + noise, known=np.arange(90) < known)
 
     lucky = [judge(tried(60, 2), tried(60, 2), 45).better for _ in range(200)]
     assert 0 < np.mean(lucky) < 0.09
     assert judge(tried(60, 2), tried(60, 1), 45).better
     assert not judge(tried(60, 2), tried(59, 1), 45).better
+    assert judge(tried(60, 2), tried(63, 1, known=37), 45).better
+    more_work = judge(tried(60, 2), tried(63, 1, known=31), 45)
+    assert not more_work.better and "10.0% more of the photos for review" in more_work.explanation
 
 
 def test_too_few_names_or_a_foreign_folder_are_refused_and_leave_nothing(study, file):

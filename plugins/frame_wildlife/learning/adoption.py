@@ -110,6 +110,9 @@ def _begun(file: Path, work: Path, plugins: frame.Plugins) -> dict[str, Any]:
             names, (describer, clue) = held_out(identifier.known), _to_learn(identifier)
             others = [each.photo for each in identifier.known.named if each.identity not in names]
             before = tried(searching.identifier(learnt_from=others), names)
+            # Its clues were weighed as the candidate's will be, but its verdicts must be today's.
+            today = tried(searching.identifier(), names).set_index("photo")["known"]
+            before["known"] = before["photo"].map(today)
             # What has been learnt already is learnt afresh, from the points that it started from.
             source = searching.plan.describers[describer]
             spec = getattr(source, "points_from", recipe["describers"][describer])

@@ -56,21 +56,27 @@ def held_out(known: Known) -> list[str]:
 
 
 def tried(identifier: Identifier, names: Collection[str]) -> pd.DataFrame:
-    """For these individuals' photos: whether each is `right`, and its `surprise` at its name."""
+    """For these individuals' photos: whether each is `right`, whether it is also called `known`,
+    and its `surprise` at its name."""
     known, table = identifier.known, []
     rows = [row for row in returning(known) if known.named[row].identity in names][:MOST_PHOTOS]
-    for sighting, candidates, *_ in identifier.cross_check(rows):
+    for sighting, candidates, verdict, _ in identifier.cross_check(rows):
         own = np.array([each.identity == sighting.identity for each in candidates])
         chance = log_softmax([each.score for each in candidates])[own].max(initial=-HOPELESS)
-        table.append((sighting.photo, sighting.identity, bool(own[0]), -chance))
-    return pd.DataFrame(table, columns=["photo", "identity", "right", "surprise"])
+        right = bool(own[0])
+        table.append(
+            (sighting.photo, sighting.identity, right, right and verdict == "known", -chance)
+        )
+    return pd.DataFrame(table, columns=["photo", "identity", "right", "known", "surprise"])
 
 
 def judge(before: pd.DataFrame, after: pd.DataFrame, individuals: int) -> Judgement:
     """From two tables of `tried`, in a catalogue of so many individuals.
 
     Rank-1 moves only where a photo changes sides, so it would take thousands to show a gain. The
-    surprise moves on every photo. It must fall beyond doubt, and Rank-1 must not fall.
+    surprise moves on every photo. It must fall beyond doubt, and Rank-1 must not fall. Thresholds
+    that rest on fewer animals are more careful, so each photo that is no longer `known` must be
+    made up for by one that is newly right.
     """
     both = before.merge(after, on=["photo", "identity"], suffixes=("_before", ""))
     gains = (both["surprise_before"] - both["surprise"]).groupby(both["identity"]).mean()
@@ -80,6 +86,8 @@ def judge(before: pd.DataFrame, after: pd.DataFrame, individuals: int) -> Judgem
         reason = "That is little better than chance, so check the names with `frame assess`."
     elif now < was:
         reason = "It is worse."
+    elif (lost := both["known_before"].mean() - both["known"].mean()) > now - was + 1e-9:
+        reason = f"It would leave {lost:.1%} more of the photos for review, which outweighs that."
     else:
         reason = "" if clear else "It is not clearly better."
     explanation = (
