@@ -36,6 +36,13 @@ def photograph(animal, bush, kind="patches", angle=0, scale=1, blur=0.8):
     return Image.fromarray(pixels).convert("RGB"), mask > 0, pose
 
 
+def neighbours(animal, other):
+    """Two boxes of one frame, with no outlines. Each holds its animal and part of the other."""
+    pair = np.hstack([pattern(each, "patches")[:200, :200] for each in (animal, other)])
+    whole = Image.fromarray(cv2.GaussianBlur(pair, (0, 0), 0.8)).convert("RGB")
+    return [(whole.crop((left, 0, left + 255, 200)), None) for left in (0, 145)]
+
+
 def album_of(pictures, recipe=None, plugins=()):
     """The recipe's clues, and an album of a dict of photos and masks. Embeddings are noise."""
     parts = read_identification(recipe, None, plugins).build(frame.Registry(plugins))

@@ -11,10 +11,12 @@ import numpy as np
 import frame
 from frame_wildlife.photos.sightings import Sighting
 from frame_wildlife.search.answers import Answer, Candidate, candidate, least_detail
+from frame_wildlife.search.contracts import NO_MATCHES
 from frame_wildlife.search.encounters import EncounterRule, find_encounters
 from frame_wildlife.search.gallery import Gallery
 from frame_wildlife.search.gather import Found, Search
 from frame_wildlife.search.joins import POWER, offers
+from frame_wildlife.search.neighbours import side_by_side
 from frame_wildlife.search.trials import facing, without_names
 
 BACKGROUND = 100
@@ -103,14 +105,21 @@ def _matched(
     nearest, count = [], len(asked)
     background = [Sighting(key, "", None, {}) for key in search.gallery.keys[count:]]
     searches = among_each_other(search, asked, [*asked, *background], rule)
-    for both in frame.track(searches, "Grouping", count):
+    for number, both in enumerate(frame.track(searches, "Grouping", count)):
         best = {
             int(found.photos[row]): (found, row, evidence[row])
             for found in both
             for evidence in [fusion.standard(found).clip(0)]
             for row in np.argsort(-evidence @ shares, kind="stable")[:KEPT]
         }
-        matches.append({other: each[2] for other, each in best.items()})
+        matches.append(
+            {
+                other: evidence
+                for other, (found, _, evidence) in best.items()
+                if evidence @ shares < ABOVE_DECOYS
+                or not _are_neighbours(search, number, other, found)
+            }
+        )
         ranked = sorted(
             (e for other, e in best.items() if other < count), key=lambda e: -e[2] @ shares
         )
@@ -144,6 +153,11 @@ def among_each_other(
             shown[own] = False
             searches.append(search.find(query, shown, searches[0]))
         yield [found.only(facing(sides[found.photos], each.side)) for found in searches]
+
+
+def _are_neighbours(search: Search, one: int, other: int, found: Found) -> bool:
+    ours, theirs = (search.gallery[row].outline for row in (one, other))
+    return side_by_side(ours, theirs, found.matches.get(other, NO_MATCHES))
 
 
 def least_strength(found: Sequence[Mapping[int, float]], searched: int, perfect: float) -> float:

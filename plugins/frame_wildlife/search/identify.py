@@ -15,6 +15,7 @@ from frame_wildlife.search.encounters import EncounterRule, find_encounters
 from frame_wildlife.search.fuse import Fusion
 from frame_wildlife.search.gallery import Album, Gallery, Subject
 from frame_wildlife.search.gather import Found, Search
+from frame_wildlife.search.neighbours import side_by_side
 from frame_wildlife.search.trials import Known, facing, run_trials, without_names
 
 TRIALS = 120
@@ -98,11 +99,13 @@ class Identifier:
             for individual in np.setdiff1d(individuals, present)[: top - len(ranked)]:
                 other = self.known.named[(individuals == individual).argmax()]
                 ranked.append(Candidate(str(other.identity), other.photo, scores.min(initial=0)))
-        return Answer(
-            asked,
-            ranked,
-            self.thresholds[bool(asked.side)].verdict(*_first_two(scores), self._is_clear(query)),
-        )
+        thresholds = self.thresholds[bool(asked.side)]
+        verdict = thresholds.verdict(*_first_two(scores), self._is_clear(query))
+        if verdict == "known" and side_by_side(
+            query.outline, self.album.subject(ranked[0].photo).outline, ranked[0].matches
+        ):
+            verdict = "review"
+        return Answer(asked, ranked, verdict)
 
     def _from_side(self, found: Found, side: str | None) -> Found:
         """Sides are heeded after the search, so that scores are the same with and without them."""
