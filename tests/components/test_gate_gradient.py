@@ -52,3 +52,12 @@ def test_the_gate_has_the_same_gradient_on_cuda(half):
     torch.testing.assert_close(
         found.cpu(), expected, rtol=0, atol=0.05 * expected.abs().max().item()
     )
+
+
+def test_training_in_bf16_on_a_cpu_avoids_the_slow_kernel_and_keeps_the_gradient(monkeypatch):
+    vit = frozen_vit()
+    expected = gate_gradient(vit, lambda *inputs: vit.encode(*inputs).cls)
+    monkeypatch.setattr(F, "scaled_dot_product_attention", lambda *_, **__: pytest.fail("fused"))
+    with torch.autocast("cpu", torch.bfloat16):
+        found = gate_gradient(vit, lambda *inputs: vit.encode(*inputs).cls)
+    torch.testing.assert_close(found, expected, rtol=0, atol=0.05 * expected.abs().max().item())

@@ -11,6 +11,9 @@ from torch.utils.checkpoint import checkpoint
 from frame import Encoded, Grid, Inject
 from frame_wildlife.nn.reuse import can_reuse, digest, reused
 
+FEW_TOKENS = 512
+"""Up to here, a block's matrix of attention is small enough to be kept for the backward pass."""
+
 
 class ViT(nn.Module):
     def __init__(
@@ -24,6 +27,8 @@ class ViT(nn.Module):
     ) -> None:
         super().__init__()
         model.blocks = model.blocks[:blocks]
+        for block in model.blocks:
+            block.attn.register_forward_pre_hook(_choose_kernel)
         if stride:
             model.patch_embed.proj.stride = (stride, stride)
         self.normalise = normalise
@@ -137,7 +142,7 @@ class ViT(nn.Module):
 
     @torch.no_grad()
     def _class_attention(self, attended: dict[int, Tensor], bias: Tensor | None) -> Tensor:
-        """[B, tokens], computed again from the blocks' inputs so that they keep fused attention."""
+        """[B, tokens], computed again from the blocks' inputs, since attention does not keep it."""
         last = self.depth - 1
         row = self._weights(last, attended[last], bias, queries=1)
         if self.rollout:
@@ -157,3 +162,10 @@ class ViT(nn.Module):
         )
         logits = attn.q_norm(query[:, :, :queries]) @ attn.k_norm(key).mT * attn.scale
         return (logits if bias is None else logits + bias).float().softmax(-1).mean(1)
+
+
+def _choose_kernel(attention: Any, inputs: tuple[Tensor, ...]) -> None:
+    """On a CPU in bf16, the fused kernel's backward pass takes several times as long."""
+    tokens = inputs[0]
+    slow = tokens.is_cpu and torch.is_autocast_enabled("cpu") and torch.is_grad_enabled()
+    attention.fused_attn = not (slow and tokens.shape[1] <= FEW_TOKENS)
