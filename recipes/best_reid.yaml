@@ -12,9 +12,10 @@ evaluator:
 sizing:
   side_views: # The marks read the fine detail, so the embedding stays small.
     when: {heading: upright, device: cpu}
+    augment: {photo: {transforms: {Affine: {scale: null}}}}
     data: {size: 112}
     model: {backbone: {blocks: 8, frozen: 5}}
-    train: {epochs: 12}
+    train: {epochs: 12, optimizer: {groups: {backbone: {lr: 3e-4}}}}
 
 profiles:
   smoke:

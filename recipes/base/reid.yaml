@@ -44,6 +44,12 @@ sizing:
     data: {size: 224}
     model: {backbone: {blocks: null, frozen: 10}}
     train: {epochs: 6}
+  many_side_views: # These repay a longer training of more blocks, for which the size makes room.
+    when: {heading: upright, samples: {from: 2000}, device: cpu}
+    augment: {photo: {transforms: {Affine: {scale: [0.85, 1.3]}}}}
+    data: {size: 168}
+    model: {backbone: {frozen: 6}}
+    train: {epochs: 24, optimizer: {groups: {backbone: {lr: 1e-4}}}}
   thousands: {when: {samples: {from: 5000}}, train: {sampler: {batches: 30}}}
   tens_of_thousands: {when: {samples: {from: 15000}}, train: {sampler: {batches: 100}}}
   more: {when: {samples: {from: 50000}}, train: {sampler: {batches: 300}}}
