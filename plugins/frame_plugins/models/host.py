@@ -13,6 +13,7 @@ from frame_plugins.models.block_fusion import BlockFusion, Placement
 from frame_plugins.models.reconstruction import Decoder, Reconstruction
 from frame_plugins.models.selection import Kept, select, selector_for
 from frame_plugins.models.views import Views, over_views
+from frame_plugins.models.whitening import Whitener, Whitening, statistics_of
 from frame_wildlife.nn import ContextMLP, ContextNetwork, Head, Shapes, backbone_for, require_tokens
 
 
@@ -32,6 +33,7 @@ class Parts(frame.Options):
     head: Factory[Head] = Field(use("linear"), validate_default=True)
     test_views: Views = "one"
     reconstruction: Reconstruction | None = None
+    whitening: Whitening | None = None
 
     def wishes(self) -> dict[str, bool]:
         return {"data.context": True} if self.block_fusion or self.late_fusion else {}
@@ -73,6 +75,11 @@ class Host(nn.Module):
 
     In the stage that `reconstruction` names, each backbone is a masked autoencoder instead, and the
     outputs are `reconstruction` and `hidden_pixels`.
+
+    With `whitening`, the `embedding` outside training comes from `statistics`: each branch's class
+    token, with the mean and the spread of its patches. They count as they are, until the step
+    `whiten` discounts the ways in which they differ within an individual. It does so less with a
+    higher `shrinkage`.
     """
 
     flat = False
@@ -95,7 +102,7 @@ class Host(nn.Module):
         for name in self.names:
             branch = self._branch(name)
             branch.backbone = trunk = backbone_for(options.backbone, shapes[name])
-            for key in ("view", "selector", "block_fusion", "reconstruction"):
+            for key in ("view", "selector", "block_fusion", "reconstruction", "whitening"):
                 if getattr(options, key):
                     require_tokens(trunk, key)
                     self.grid = trunk.grid
@@ -106,6 +113,7 @@ class Host(nn.Module):
             if options.reconstruction:
                 self.decoders[name] = Decoder(trunk, shapes[name], options.reconstruction)
         width, late = trunk.width * len(self.names), options.late_fusion
+        self.whitener: Any = options.whitening and Whitener(3 * width, options.whitening)
         self.late_fusion: Any = late and late(width=width, context_width=options.context.width)
         width = getattr(self.late_fusion, "out_width", width)
         self.head_name = "neck" if options.head.entry.name == "neck" else "head"
@@ -131,6 +139,8 @@ class Host(nn.Module):
             head = getattr(self, prefix + self.head_name)
             scores = head(outputs[f"{prefix}feature"], batch.get("context"))
             outputs |= {prefix + key: value for key, value in scores.items()}
+        if "statistics" in outputs:
+            outputs["embedding"] = self.whitener(outputs["statistics"])
         return outputs
 
     def attention_maps(self, batch: Batch) -> Tensor:
@@ -146,16 +156,22 @@ class Host(nn.Module):
     def _features(self, batch: Batch) -> dict[str, Tensor]:
         context, features = self.context and self.context(batch["context"]), []
         outputs: Batch = {}
+        whitens, statistics = self.whitener and not self.training, []
         for name in self.names:
             branch, viewed = self._branch(name), name == self.names[0] and self.view in batch
             selects = branch.selector is not None and name != self.whole
-            if not (selects or viewed or branch.fusions):
+            if not (selects or viewed or whitens or branch.fusions):
                 features.append(branch.backbone(batch[name]))
                 continue
-            encoded, kept = self._first_pass(name, batch, context, class_only=not viewed)
+            encoded, kept = self._first_pass(
+                name, batch, context, class_only=not (viewed or whitens)
+            )
             features.append(encoded.cls)
+            if whitens:
+                statistics.append(statistics_of(encoded.cls, encoded.patches, kept.present))
             outputs |= {f"{name}_kept": kept.positions} if selects else {}
             outputs |= self._second_pass(encoded, kept, batch, context) if viewed else {}
+        outputs |= {"statistics": torch.cat(statistics, dim=1)} if whitens else {}
         passes = {"feature": features}
         if self.view in batch:
             passes["view_feature"] = [outputs["view_feature"], *features[1:]]
