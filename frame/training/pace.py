@@ -14,7 +14,7 @@ from frame.training.assemble import Assembly
 from frame.training.inference import infer
 from frame.training.stage import StageRunner
 
-MEASURING, LONGEST_MEASURING = 0.03, 40
+MEASURING, LONGEST_MEASURING = 0.03, 120
 """The share of a budget, and the most seconds, for timing steps."""
 SCORED = 96
 OBSERVING, LONGEST_OBSERVING = 0.05, 20
@@ -67,9 +67,9 @@ def _epoch_seconds(parts: Assembly, name: str, settings: Train, allowed: float) 
             ends.append(time.monotonic())
             if distributed.anyone(len(ends) > 3 and ends[-1] - ends[0] > allowed):
                 break
-    # The first steps also start the loader, fill its cache and choose kernels.
+    # The first ten steps or so also fill caches, choose kernels and claim their memory.
     steps = np.diff(ends)
-    return float(steps[len(steps) // 3 :].mean()) * stage.steps_per_epoch
+    return float(steps[len(steps) // 2 :].mean()) * stage.steps_per_epoch
 
 
 def _scoring_seconds(parts: Assembly) -> dict[str, float]:

@@ -44,6 +44,18 @@ def test_a_run_ends_within_a_tenth_of_its_budget_with_its_scoring(toy, clock, bu
     assert clock.now == pytest.approx(seconds, rel=0.1)
 
 
+def test_slow_first_steps_do_not_cut_a_long_run_short(toy, clock, monkeypatch):
+    step, durations = StageRunner.step, iter([6.0] * 9)
+
+    def warming(*arguments):
+        clock.step = next(durations, 4.5)
+        return step(*arguments)
+
+    monkeypatch.setattr(StageRunner, "step", warming)
+    toy(budget="1h")
+    assert clock.now == pytest.approx(3600, rel=0.1)
+
+
 def test_stages_keep_their_proportions(toy, clock):
     epochs = epochs_of(toy("train.epochs=6", profile="staged", budget="15m"))
     assert epochs["all"] == pytest.approx(3 * epochs["head"], abs=2)
