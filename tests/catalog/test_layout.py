@@ -19,7 +19,7 @@ from frame.cli import main
 from frame_wildlife import review
 
 serve = review.serve
-review.serve = lambda opener, port, ready: serve(opener, port, lambda address: sys.exit(0))
+review.serve = lambda opener, port, ready: serve(opener, port, lambda *addresses: sys.exit(0))
 for command in sys.argv[1:]:
     try:
         main(command.split())

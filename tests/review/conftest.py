@@ -33,7 +33,7 @@ def app():
     def address(catalog):
         served.catalog = catalog
         if "address" not in vars(served):
-            arguments = (lambda: open_desk(served.catalog), 0, addresses.put)
+            arguments = (lambda: open_desk(served.catalog), 0, lambda url, _: addresses.put(url))
             threading.Thread(target=serve, args=arguments, daemon=True).start()
             served.address = addresses.get(timeout=60)
         return served.address

@@ -157,7 +157,7 @@ def test_it_listens_on_the_loopback_address_alone(study, monkeypatch):
     bound, bind = [], socket.socket.bind
     monkeypatch.setattr(socket.socket, "bind", lambda own, at: bound.append(at) or bind(own, at))
 
-    def stop(address):
+    def stop(address, ticket):
         raise KeyboardInterrupt(address)
 
     with pytest.raises(KeyboardInterrupt, match=r"http://127\.0\.0\.1:[1-9]"):

@@ -46,6 +46,7 @@ def test_a_long_new_name_for_each_of_100_000_photos_fits(app, study):
     known = dict.fromkeys(names.values(), False)
     change = {"names": names, "expected": dict.fromkeys(names), "known": known}
     body = {"catalog": "another", "change": {"kind": "name", "summary": "accepted", **change}}
-    with closing(HTTPConnection(urlsplit(app(study)).netloc, timeout=60)) as line:
-        line.request("POST", "/changes", json.dumps(body), {"Content-Type": "application/json"})
+    address = urlsplit(app(study) + "changes")
+    with closing(HTTPConnection(address.netloc, timeout=60)) as line:
+        line.request("POST", address.path, json.dumps(body), {"Content-Type": "application/json"})
         assert "another catalogue" in json.load(line.getresponse())["error"]

@@ -35,12 +35,12 @@ def review(catalog: CatalogFile, port: Port = 0, browser: Browser = True) -> Non
     serve(lambda: open_desk(catalog), port, _ready(f"Reviewing {catalog}", browser))
 
 
-def _ready(what: str, browser: bool) -> Callable[[str], None]:
-    def ready(address: str) -> None:
+def _ready(what: str, browser: bool) -> Callable[[str, str], None]:
+    def ready(address: str, ticket: str) -> None:
         print(f"{what} at {address}", flush=True)
         print("Each decision is saved at once. Ctrl+C stops the app.", flush=True)
         if browser:  # Some browsers do not return until they have the page.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[ticket], daemon=True).start()
 
     return ready
 

@@ -7,8 +7,8 @@ import { get, post } from "page/common/session.js";
 /** @param {{file?: string, name?: string, practice?: boolean}} study */
 async function open(study) {
   try {
-    await post("/studies", study);
-    location.assign("/");
+    await post("studies", study);
+    location.assign("./");
   } catch (error) {
     await tell("That study was not opened", messageOf(error));
   }
@@ -29,7 +29,7 @@ byId("browse").onclick = async () => {
 };
 
 /** @type {{folder: string, studies: {name: string, file: string, changed: number}[]}} */
-const { folder, studies } = await get("/studies");
+const { folder, studies } = await get("studies");
 byId("folder").textContent = `A study is one file. New ones are kept in ${folder}.`;
 fill(byId("studies"), ...studies.map(({ name, file, changed }) => row(
   button(name, () => open({ file }), { className: "link", title: file }),

@@ -17,7 +17,7 @@ export async function choosePath(question, wanted) {
     field.value = path;
     try {
       /** @type {Listing} */
-      const { path: here, parent, folders, catalogs, places: starts } = await get("/folders", { path });
+      const { path: here, parent, folders, catalogs, places: starts } = await get("folders", { path });
       if (own !== turn) return;
       lastFolder = here;
       if (field.value === path) field.value = here;

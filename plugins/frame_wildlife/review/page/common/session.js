@@ -11,6 +11,7 @@ async function request(path, options) {
     throw new Unanswered("The app does not answer. Start it again: what was saved is kept.");
   });
   if (response.ok) return response.json();
+  if (response.status === 403) throw new Error("The app was started again. Open the new address that it printed.");
   const { error } = await response.json().catch(() => ({}));
   throw new Error(error ?? `The app answered: ${response.statusText}.`);
 }
@@ -29,7 +30,7 @@ export async function post(path, fields) {
 
 /** One of changes.py. @param {{kind: string, [field: string]: unknown}} change @returns {Promise<Done>} */
 export async function send(change) {
-  const { action, mark, before, after } = await post("/changes", { change });
+  const { action, mark, before, after } = await post("changes", { change });
   // The page knows what a naming changed, so it need not read every card again.
   if (change.kind === "name" && before === session.stamp) session.stamp = after;
   return { action, mark };

@@ -13,14 +13,14 @@ export const source = {
   inQueue: (card) => Boolean(card.verdict || !card.name),
 
   async cards() {
-    const answer = await get("/cards", { unless: session.stamp });
+    const answer = await get("cards", { unless: session.stamp });
     session.catalog ||= answer.catalog;
     if (answer.catalog !== session.catalog) throw new Error("This address now serves another catalogue: load it again.");
     [session.stamp, this.title] = [answer.stamp, answer.title];
     return answer.cards;
   },
-  picture: ({ photo, view }, size) => `/photos/${encodeURIComponent(photo)}/${size}.jpg${view ? `?view=${view}` : ""}`,
-  closeUp: (photo) => get(`/photos/${encodeURIComponent(photo)}`),
+  picture: ({ photo, view }, size) => `photos/${encodeURIComponent(photo)}/${size}.jpg${view ? `?view=${view}` : ""}`,
+  closeUp: (photo) => get(`photos/${encodeURIComponent(photo)}`),
   name: (naming) => send({ kind: "name", ...naming }),
   rename: (kind, old, name) => send({ kind, old, new: name, stamp: session.stamp }),
   undo: (step) => send({ kind: "undo", ...step }),

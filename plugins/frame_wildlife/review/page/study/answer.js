@@ -18,7 +18,7 @@ const question = () => Object.fromEntries(ASKED.map((key) => [key, control(`ask-
 async function drawAnswer() {
   const own = ++turn;
   /** @type {Answer} */
-  const found = await get("/sheets/answer", question());
+  const found = await get("sheets/answer", question());
   if (own !== turn) return;
   const { fault, seasons, abundance, captures, occasions, verdict, notes } = found;
   answer = fault ? undefined : found;

@@ -50,7 +50,7 @@ function drawingBoard(frame, photo) {
 /** @param {string} photo */
 export async function openFrame(photo) {
   /** @type {WholeFrame} */
-  const frame = await get(`/photos/${encodeURIComponent(photo)}/frame`);
+  const frame = await get(`photos/${encodeURIComponent(photo)}/frame`);
   const own = { photo, path: frame.path, taken: frame.taken || null };
   const { board, typed, box } = drawingBoard(frame, photo);
   const drawable = !frame.fault && frame.pile !== "removed";

@@ -15,7 +15,7 @@ const STATES = { running: "is under way", stopped: "was stopped", failed: "faile
 
 async function drawCards() {
   /** @type {Summary} */
-  const { file, empty, other, stations, unlisted, doubts, history } = await get("/sheets/summary");
+  const { file, empty, other, stations, unlisted, doubts, history } = await get("sheets/summary");
   const open = ledger.queue.filter(isOpen);
   const unsearched = open.filter((card) => !card.verdict).length;
   byId("cards-state").textContent = ledger.cards.size + empty + other
@@ -60,7 +60,7 @@ async function addCards() {
   const folder = await choosePath("Where are the cards?", "folder");
   if (!folder) return;
   /** @type {Preview} */
-  const found = await get("/folders/cards", { path: folder });
+  const found = await get("folders/cards", { path: folder });
   const one = found.stations.length === 1 && !found.stations[0][0];
   const content = choice([["", "Cards from cameras"], ["named", "Photos that I have named, by folder, keyword or table"]]);
   /** @type {[string, string][]} */
@@ -73,7 +73,7 @@ async function addCards() {
     const level = reading.value;
     stationLabel.hidden = level !== "one";
     /** @type {Preview} */
-    const read = Number(level) ? await get("/folders/cards", { path: found.path, level }) : found;
+    const read = Number(level) ? await get("folders/cards", { path: found.path, level }) : found;
     const rows = read.stations.map(([name, count]) => [name || "No station", count.toLocaleString("en")]);
     const shown = level !== "one" && !(content.value && level === "0");
     if (level === reading.value) fill(stations, shown && table(["Station", "Files"], rows));
@@ -110,7 +110,7 @@ byId("add-cards").onclick = () => act(addCards);
 byId("match").onclick = () => act(() => work.start({ kind: "match" }));
 byId("assess").onclick = () => act(() => work.start({ kind: "assess" }));
 byId("learn").onclick = () => act(learn);
-byId("back-up").onclick = () => act(async () => say(`Backed up to ${(await post("/backups")).file}`));
+byId("back-up").onclick = () => act(async () => say(`Backed up to ${(await post("backups")).file}`));
 for (const link of document.querySelectorAll("[data-visit]")) {
   link.addEventListener("click", () => visit(link.getAttribute("data-visit") ?? ""));
 }

@@ -9,7 +9,7 @@ import { get } from "page/common/session.js";
  */
 export async function exportFile(name, question, known = []) {
   /** @type {{content: string, notes: string[]}} */
-  const { content, notes } = await get(`/exports/${name}`, question);
+  const { content, notes } = await get(`exports/${name}`, question);
   download(new Blob([Uint8Array.from(atob(content), (each) => each.charCodeAt(0))]), name);
   say(`Downloaded ${name}.`);
   const news = notes.filter((each) => !known.includes(each));

@@ -20,7 +20,7 @@ let lastTicked;
 /** @param {string} station The one to list, or "" for all. */
 async function load(station) {
   /** @type {{frames: FrameRow[]}} */
-  const { frames: rows } = await get("/sheets/frames");
+  const { frames: rows } = await get("sheets/frames");
   const kept = new Set([...ticked].map((each) => each.photo));
   frames = byDate(rows.map(([photo, path, taken, station, side, name, pile]) =>
     ({ photo, path, taken, station, side, name, pile, view: ledger.cards.get(photo)?.view })));

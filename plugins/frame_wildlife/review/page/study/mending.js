@@ -24,7 +24,7 @@ const keys = (frames) => frames.map((each) => each.photo);
 /** @param {Timed[]} frames */
 export async function changeDetails(frames) {
   /** @type {Stations} */
-  const { stations } = await get("/sheets/stations");
+  const { stations } = await get("sheets/stations");
   const date = textField("", frames.length === 1 && frames[0].taken ? frames[0].taken : MOMENT);
   const side = choice([["keep", "As it is"], ["left", "Left"], ["right", "Right"], ["", "Not known"]]);
   const station = withAttributes(textField("", "As it is"), { list: "station-names" });

@@ -12,7 +12,7 @@ const DATED_BY = { table: "", cards: " (by its cards)", "": " (assumed)" };
 let sheet = { revision: 0, unplaced: 0, doubts: [], stations: [] };
 
 async function drawStations() {
-  sheet = await get("/sheets/stations");
+  sheet = await get("sheets/stations");
   const { doubts, stations, unplaced, revision } = sheet;
   /** @param {string} said @param {...Child} remedies */
   const alert = (said, ...remedies) => element("div", { className: "row wraps alert" }, span("", said), ...remedies);

@@ -26,11 +26,11 @@ export const work = {
 
   /** @param {Job} job */
   async start(job) {
-    await this.take(await post("/work", { job }));
+    await this.take(await post("work", { job }));
   },
 
   async poll() {
-    await this.take(await get("/work"));
+    await this.take(await get("work"));
   },
 
   /** @param {Status} status */
@@ -63,4 +63,4 @@ function drawFooter({ job, progress: [label, done, total] = ["Starting", 0, 0] }
   for (const each of document.querySelectorAll(".starts-work")) each.toggleAttribute("disabled", work.running);
 }
 
-control("stop").onclick = () => act(async () => work.take(await post("/work/stop")), { quick: true });
+control("stop").onclick = () => act(async () => work.take(await post("work/stop")), { quick: true });
