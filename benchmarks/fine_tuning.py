@@ -15,7 +15,7 @@ import pandas as pd
 
 SHARED = [
     "model.backbone={name: vit_tiny_patch16_224.augreg_in21k_ft_in1k, blocks: null, frozen: null}",
-    "sized_for.heading=upright",
+    "sized_for={heading: upright, samples: any}",
     "data={size: 112, cache_mb: 0}",
     "observers=null",
 ]
