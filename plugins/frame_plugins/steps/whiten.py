@@ -1,5 +1,7 @@
 """Fitting a model's whitening to the training animals."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import torch
@@ -29,7 +31,8 @@ class Whiten(Step):
     ) -> None:
         super().__init__(objective)
         self.model, self.dataset, self.registry = objective.model, dataset, registry
-        if getattr(self.model, "whitener", None) is None:
+        self.whitener: Any = getattr(self.model, "whitener", None)
+        if self.whitener is None:
             raise FrameError("the step `whiten` has nothing to fit; set model.whitening={}")
         self.rows = _repeated(dataset, rows, photos, seed)
         if not len(self.rows):
@@ -38,7 +41,7 @@ class Whiten(Step):
     def finish(self) -> None:
         read = frame.infer(self.model, self.dataset, self.rows, workers=0, registry=self.registry)
         pairs = [(outputs["statistics"], batch["label"]) for outputs, batch in read]
-        self.model.whitener.fit(*map(torch.cat, zip(*pairs, strict=True)))
+        self.whitener.fit(*map(torch.cat, zip(*pairs, strict=True)))
 
 
 def _repeated(dataset: Dataset, rows: np.ndarray, most: int, seed: int) -> np.ndarray:

@@ -20,9 +20,8 @@ class Door:
 
     def __init__(self, app: WSGIApplication) -> None:
         self.path, self.ticket = (f"/{secrets.token_hex(16)}" for _ in range(2))
-        self.unused = {self.ticket: redirect(f"{self.path}/")}
+        self.unused: dict[str, WSGIApplication] = {self.ticket: redirect(f"{self.path}/")}
         self.inside = DispatcherMiddleware(Forbidden(LOCKED), {self.path: app})
 
     def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
-        answer: WSGIApplication = self.unused.pop(environ["PATH_INFO"], None) or self.inside
-        return answer(environ, start)
+        return self.unused.pop(environ["PATH_INFO"], self.inside)(environ, start)
