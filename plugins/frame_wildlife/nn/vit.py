@@ -28,7 +28,8 @@ class ViT(nn.Module):
         super().__init__()
         model.blocks = model.blocks[:blocks]
         for block in model.blocks:
-            block.attn.register_forward_pre_hook(_choose_kernel)
+            block.attn.register_forward_pre_hook(_unfuse_where_slow)
+            block.attn.register_forward_hook(_restore_kernel, always_call=True)
         if stride:
             model.patch_embed.proj.stride = (stride, stride)
         self.normalise = normalise
@@ -164,8 +165,14 @@ class ViT(nn.Module):
         return (logits if bias is None else logits + bias).float().softmax(-1).mean(1)
 
 
-def _choose_kernel(attention: Any, inputs: tuple[Tensor, ...]) -> None:
+def _unfuse_where_slow(attention: Any, inputs: tuple[Tensor, ...]) -> None:
     """On a CPU in bf16, the fused kernel's backward pass takes several times as long."""
     tokens = inputs[0]
     slow = tokens.is_cpu and torch.is_autocast_enabled("cpu") and torch.is_grad_enabled()
-    attention.fused_attn = not (slow and tokens.shape[1] <= FEW_TOKENS)
+    attention.was_fused = attention.fused_attn
+    if slow and tokens.shape[1] <= FEW_TOKENS:
+        attention.fused_attn = False
+
+
+def _restore_kernel(attention: Any, inputs: tuple[Tensor, ...], output: Tensor) -> None:
+    attention.fused_attn = attention.was_fused
