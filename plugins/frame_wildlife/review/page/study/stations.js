@@ -64,5 +64,6 @@ byId("station-file").onchange = () => {
   control("station-file").value = ""; // So that the same file can be chosen again, once it is corrected.
   if (file) act(() => loadTable(file));
 };
-byId("add-station").onclick = () => act(() => editStation(null, sheet.revision));
+// This button can be pressed before the page has its sheet.
+byId("add-station").onclick = () => act(() => drawStations().then(() => editStation(null, sheet.revision)));
 byId("save-stations").onclick = () => act(() => exportFile("stations.csv"));
