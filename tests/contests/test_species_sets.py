@@ -29,6 +29,8 @@ def as_text(sets):
 def test_dvit_learns_the_planted_sets_and_submits_them(download, cli, tmp_path):
     longer = ["train.epochs=4", "train.sampler={batch_size: 16, batches: 30}"]
     rates = ["train.optimizer.lr=5e-3", "train.optimizer.groups.head.lr=1e-2"]
+    # With waves of the position, so few sites can be learnt by heart in place of their series.
+    longer += ["model.context.position_frequency=null"]
     run = frame.run(
         "dvit_daf_b", [*SHORT, *longer, *rates], profile="smoke", data=download, out=tmp_path / "r"
     )
