@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 import pandas as pd
-from pydantic import NonNegativeInt, field_validator
+from pydantic import NonNegativeInt, PositiveInt, field_validator
 
 from frame.contracts.errors import FrameError
 from frame.registry.options import Options
@@ -23,6 +23,8 @@ class Budget(Options):
     time: str
     asked_epochs: dict[str, NonNegativeInt] | None = None
     """Each stage's, before they were fitted to the time. A recipe that has them runs as it is."""
+    skipped: dict[str, list[PositiveInt]] | None = None
+    """The epochs of each stage that were left out, because the machine had slowed."""
 
     @field_validator("time")
     @classmethod
@@ -37,6 +39,7 @@ class Budget(Options):
 def as_asked(saved: Mapping[str, Any]) -> dict[str, Any]:
     """A run's recipe, as it was before any fitting to its budget."""
     recipe = deepcopy(dict(saved))
+    recipe.get("budget", {}).pop("skipped", None)
     for name, epochs in recipe.get("budget", {}).pop("asked_epochs", {}).items():
         recipe.get("stages", {}).get(name, recipe["train"])["epochs"] = epochs
     return recipe

@@ -117,9 +117,15 @@ def with_budget(overrides: Overrides, time: str | None) -> Overrides:
     if time is None:
         return overrides
     if isinstance(overrides, Mapping):
-        return {**overrides, "budget.time": time, "budget.asked_epochs": None}
+        return {
+            **overrides,
+            "budget.time": time,
+            "budget.asked_epochs": None,
+            "budget.skipped": None,
+        }
     given = [overrides] if isinstance(overrides, str) else overrides
-    return [*given, f"budget.time={json.dumps(time)}", "budget.asked_epochs=null"]
+    afresh = ["budget.asked_epochs=null", "budget.skipped=null"]
+    return [*given, f"budget.time={json.dumps(time)}", *afresh]
 
 
 def override_keys(overrides: Overrides) -> list[str]:

@@ -143,13 +143,13 @@ class Recipe(Options):
             for name, stage in (self.stages or {"train": Stage()}).items()
         }
 
-    def lasting(self, epochs: Mapping[str, int]) -> "Recipe":
+    def lasting(self, epochs: Mapping[str, int], skipped: dict[str, list[int]]) -> "Recipe":
         """With these epochs for each stage, as its budget allows."""
         assert self.budget is not None
         asked = {name: each.epochs for name, each in self.plan().items()}
         stages = {n: s.model_copy(update={"epochs": epochs[n]}) for n, s in self.stages.items()}
         train = self.train.model_copy(update={} if stages else {"epochs": epochs["train"]})
-        budget = Budget(time=self.budget.time, asked_epochs=asked)
+        budget = Budget(time=self.budget.time, asked_epochs=asked, skipped=skipped)
         return self.model_copy(update={"budget": budget, "stages": stages, "train": train})
 
     def chosen(self) -> list[str]:

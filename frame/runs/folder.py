@@ -88,7 +88,7 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
 def begin(folder: Path, parts: Assembly, contents: str | None) -> None:
     """Write what describes the run. `contents` is the digest of the data's files."""
     dataset, used = parts.dataset, {(e.kind, e.qualified): e for e in parts.recipe._used}.values()
-    recipe, facts, paths = separate(parts.recipe.dump(), dataset.facts)
+    _, facts, paths = separate(parts.recipe.dump(), dataset.facts)
     card = {
         "format": FORMAT,
         "facts": facts,
@@ -109,9 +109,14 @@ def begin(folder: Path, parts: Assembly, contents: str | None) -> None:
     }
     write_json(folder / CARD, card)  # First: it marks the folder as a run's.
     write_json(folder / PATHS, paths)
-    write_text(folder / RECIPE, dump_yaml(recipe))
+    write_recipe(folder, parts)
     write_table(dataset.table, folder / SPLIT)
     write_problems(dataset.problems, folder / SKIPPED)
+
+
+def write_recipe(folder: Path, parts: Assembly) -> None:
+    recipe = separate(parts.recipe.dump(), parts.dataset.facts).recipe
+    write_text(folder / RECIPE, dump_yaml(recipe))
 
 
 def seal(folder: Path, foreign: set[str]) -> None:

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 
-from frame.config.budget import seconds_in
 from frame.config.layers import Overrides, RecipeSource, with_budget
 from frame.config.opening import tell_problems
 from frame.config.schema import Recipe, load_recipe, load_sized
@@ -27,11 +26,11 @@ from frame.runs import folder as files
 from frame.runs.initial import start_from, warn_of_seen_classes
 from frame.runs.observing import Observers, OnDemand
 from frame.runs.spawning import spawn
+from frame.runs.timekeeping import Timekeeper
 from frame.runs.trained import NOTHING_SCORED, Run
 from frame.training import distributed, hardware
 from frame.training.assemble import Assembly, assemble
 from frame.training.loop import Trainer
-from frame.training.pace import epochs_within
 from frame.training.rehearsal import rehearse
 from frame.training.stage import StageRunner
 
@@ -75,8 +74,8 @@ def run(
         parts = assemble(settings, registry, dataset, device, names.is_run_folder(folder))
         if not names.is_run_folder(folder):
             rehearse(parts)
-        if settings.budget and settings.budget.asked_epochs is None:
-            parts = _within_budget(parts, seconds_in(settings.budget.time), started, folder)
+        keeper = Timekeeper(parts, folder, started)
+        parts = keeper.parts
         if settings.init and not any(
             (folder / n).exists() for n in (names.CHECKPOINT, names.METRICS)
         ):
@@ -87,7 +86,7 @@ def run(
         with files.claimed(folder, resume) if first else nullcontext():
             finished = distributed.anyone(first and _begin(parts, folder))
             _require_alike(parts, folder)
-            evaluators = {} if finished else _train(parts, folder, notes, observe)
+            evaluators = {} if finished else _train(parts, folder, notes, observe, keeper)
             if finished:
                 note(f"{folder} is already finished.")
             distributed.collect(None)  # The others wait until the first has written the run.
@@ -106,18 +105,6 @@ def _tell_of_data(recipe: Recipe, dataset: Dataset) -> None:
     if recipe.sized_for:
         traits = ", ".join(f"{k} {v}" for k, v in recipe.sized_for.items() if v is not None)
         note(f"Sized for {traits}: {', '.join(recipe.chosen()) or 'no key changes'}.")
-
-
-def _within_budget(parts: Assembly, seconds: float, started: float, folder: Path) -> Assembly:
-    """A run that has begun keeps the epochs that it chose."""
-    recipe = parts.recipe
-    if (folder / names.RECIPE).exists():
-        saved = files.read_recipe(folder)
-        epochs = {n: saved["stages"].get(n, saved["train"])["epochs"] for n in recipe.plan()}
-    else:
-        epochs = epochs_within(parts, seconds, started)
-    with keeping_notes(quietly=True):  # Its notes have been said, and its settings judged.
-        return assemble(recipe.lasting(epochs), parts.registry, parts.dataset, parts.device, True)
 
 
 def _try_stages(parts: Assembly) -> None:
@@ -157,7 +144,7 @@ def _refuse(folder: Path, what: str, differences: list[str]) -> None:
 
 
 def _train(
-    parts: Assembly, folder: Path, notes: list[str], observe: Observers
+    parts: Assembly, folder: Path, notes: list[str], observe: Observers, keeper: Timekeeper
 ) -> dict[str, Evaluator]:
     first = distributed.rank() == 0
 
@@ -175,7 +162,7 @@ def _train(
     precision = hardware.choose_precision(parts.recipe.train.precision, parts.device)
     note(f"Training on {distributed.world()} × {parts.device.type} in {precision}, into {folder}")
     observe(Event("started", folder, parts.recipe.dump(), dataset=parts.dataset))
-    trainer = Trainer(parts, folder / names.CHECKPOINT, on_step, on_epoch)
+    trainer = Trainer(parts, folder / names.CHECKPOINT, on_step, on_epoch, keeper.skips)
     try:
         trainer.train(files.read_checkpoint(folder))
         metrics = trainer.score()

@@ -53,9 +53,10 @@ class Trainer:
         checkpoint: Path,
         on_step: Callable[[dict[str, Any]], None],
         on_epoch: Callable[[list[dict[str, Any]]], None],
+        skips: Callable[[str, int], bool] = lambda stage, epoch: False,
     ) -> None:
         self.parts, self.checkpoint = parts, checkpoint
-        self.on_step, self.on_epoch = on_step, on_epoch
+        self.on_step, self.on_epoch, self.skips = on_step, on_epoch, skips
         self.at, self.best = Position(), Best()
         self.evaluators: dict[str, Evaluator] = {}
         """Each split's, as it was last scored."""
@@ -115,6 +116,10 @@ class Trainer:
                         f"Stopped '{stage.name}' after epoch {at.epoch}: 'val' no longer improves."
                     )
                     break
+                if 0 < at.epoch < settings.epochs - 1 and self.skips(stage.name, at.epoch + 1):
+                    at.epoch += 1
+                    bar.update(steps)
+                    continue
                 self.parts.objective.train()
                 started = time.monotonic() - at.seconds
                 for batches in stage.batches(at.epoch, at.step):

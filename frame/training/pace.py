@@ -3,6 +3,7 @@
 import math
 import time
 from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,23 @@ OBSERVING, LONGEST_OBSERVING = 0.05, 20
 OVERRUN = 0.1
 
 
-def epochs_within(parts: Assembly, seconds: float, started: float) -> dict[str, int]:
-    """Each stage's, in the recipe's proportions, so that the run ends `seconds` after it `started`.
+class Timetable(NamedTuple):
+    """For each stage, its `epochs` and the seconds that one `costs`. Training ends when `due`."""
+
+    epochs: dict[str, int]
+    costs: dict[str, float]
+    due: float
+
+    def is_behind(self, stage: str, epoch: int) -> bool:
+        """Whether training would end late even without this epoch, which is counted from 1."""
+        stages = list(self.costs)
+        later = sum(self.epochs[n] * self.costs[n] for n in stages[stages.index(stage) + 1 :])
+        left = (self.epochs[stage] - epoch) * self.costs[stage] + later
+        return time.monotonic() + left > self.due
+
+
+def timetable_within(parts: Assembly, seconds: float, started: float) -> Timetable:
+    """With the stages in the recipe's proportions, for a run that ends `seconds` after `started`.
 
     It takes real steps, so the `parts` are spoilt for training.
     """
@@ -30,7 +46,7 @@ def epochs_within(parts: Assembly, seconds: float, started: float) -> dict[str, 
     trained = {name: each for name, each in plan.items() if each.epochs}
     if not trained:
         note("The recipe has no epochs, so the budget changes nothing.")
-        return dict.fromkeys(plan, 0)
+        return Timetable(dict.fromkeys(plan, 0), {}, started)
     allowed = min(LONGEST_MEASURING, MEASURING * seconds) / len(trained)
     with keeping_notes(quietly=True):
         scoring = _scoring_seconds(parts)
@@ -42,9 +58,9 @@ def epochs_within(parts: Assembly, seconds: float, started: float) -> dict[str, 
     offered = parts.offered | {"dataset": parts.dataset}
     observers = [each(**offered) for each in parts.recipe.observers.values()]
     passes = 1 + sum(getattr(each, "rescores", False) for each in observers)
-    spent = time.monotonic() - started + passes * sum(scoring.values())
-    spent += min(LONGEST_OBSERVING, OBSERVING * seconds) * bool(observers)
-    spent, costs = distributed.collect((spent, costs))[0]
+    closing = passes * sum(scoring.values())
+    closing += min(LONGEST_OBSERVING, OBSERVING * seconds) * bool(observers)
+    spent, costs = distributed.collect((time.monotonic() - started + closing, costs))[0]
     if (least := spent + sum(costs.values())) > (1 + OVERRUN) * seconds:
         raise FrameError(
             f"budget.time: one epoch and the scoring take about {_shown(least)} here; give more"
@@ -54,7 +70,7 @@ def epochs_within(parts: Assembly, seconds: float, started: float) -> dict[str, 
     epochs = {name: e.epochs and max(1, round(factor * e.epochs)) for name, e in plan.items()}
     lengths = (f"{epochs[name]:,} epochs of {_shown(costs[name])} in '{name}'" for name in trained)
     note(f"The budget allows {', '.join(lengths)}, and {_shown(spent)} for all else.")
-    return epochs
+    return Timetable(epochs, costs, started + seconds - closing)
 
 
 def _epoch_seconds(parts: Assembly, name: str, settings: Train, allowed: float) -> float:

@@ -56,6 +56,49 @@ def test_slow_first_steps_do_not_cut_a_long_run_short(toy, clock, monkeypatch):
     assert clock.now == pytest.approx(3600, rel=0.1)
 
 
+def slow_down(monkeypatch, clock, after):
+    """As a laptop does when it gets hot."""
+    step = StageRunner.step
+
+    def throttled(*arguments):
+        clock.step = 3.0 if clock.now > after else 2.0
+        return step(*arguments)
+
+    monkeypatch.setattr(StageRunner, "step", throttled)
+
+
+def test_a_steady_machine_leaves_out_no_epoch(toy):
+    run = toy(budget="15m")
+    assert epochs_of(run) == {"train": run.recipe["train"]["epochs"]}
+
+
+@pytest.mark.parametrize("profile", ["stateful", "staged"])
+def test_a_run_that_slows_keeps_its_time_and_its_recipe_repeats_it(
+    toy, toy_plugin, clock, monkeypatch, tmp_path, profile
+):
+    slow_down(monkeypatch, clock, after=100)
+    first = toy(budget="15m", profile=profile)
+    assert clock.now == pytest.approx(900, rel=0.1)
+    assert first.recipe["budget"]["skipped"]
+    again = frame.run(first.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
+    torch.testing.assert_close(again.model.state_dict(), first.model.state_dict(), rtol=0, atol=0)
+    assert epochs_of(again) == epochs_of(first)
+
+
+def test_a_run_that_slowed_resumes_as_its_recipe_says(
+    toy, toy_plugin, clock, monkeypatch, tmp_path
+):
+    slow_down(monkeypatch, clock, after=100)
+    clock.stop_at, options = 600, {"budget": "15m", "out": tmp_path / "stopped", "resume": True}
+    with pytest.raises(KeyboardInterrupt):
+        toy("train.checkpoint_minutes=0", **options)
+    clock.stop_at = None
+    resumed = toy(**options)
+    assert resumed.recipe["budget"]["skipped"]
+    again = frame.run(resumed.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
+    torch.testing.assert_close(again.model.state_dict(), resumed.model.state_dict(), rtol=0, atol=0)
+
+
 def test_stages_keep_their_proportions(toy, clock):
     epochs = epochs_of(toy("train.epochs=6", profile="staged", budget="15m"))
     assert epochs["all"] == pytest.approx(3 * epochs["head"], abs=2)

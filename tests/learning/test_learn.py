@@ -10,6 +10,7 @@ from PIL import Image
 from search.coats import photograph
 
 import frame
+from frame.training.pace import Timetable
 from frame_plugins.describers.sift import Sift
 from frame_wildlife import Catalog, learn
 from frame_wildlife.catalog.store import open_store
@@ -65,7 +66,8 @@ def file(study, tmp_path):
 @pytest.fixture(autouse=True)
 def four_epochs(monkeypatch):
     """In place of what the budget allows, which depends on the machine."""
-    monkeypatch.setattr("frame.runs.launch.epochs_within", lambda *_: {"train": 4})
+    timetable = Timetable({"train": 4}, {"train": 1}, due=float("inf"))
+    monkeypatch.setattr("frame.runs.timekeeping.timetable_within", lambda *_: timetable)
 
 
 def recipe_of(file):
