@@ -116,16 +116,11 @@ def with_budget(overrides: Overrides, time: str | None) -> Overrides:
     """`--budget`, as overrides. It also makes a saved recipe choose its epochs afresh."""
     if time is None:
         return overrides
+    afresh = {"budget.time": time, "budget.asked_epochs": None, "budget.skipped": None}
     if isinstance(overrides, Mapping):
-        return {
-            **overrides,
-            "budget.time": time,
-            "budget.asked_epochs": None,
-            "budget.skipped": None,
-        }
+        return {**overrides, **afresh}
     given = [overrides] if isinstance(overrides, str) else overrides
-    afresh = ["budget.asked_epochs=null", "budget.skipped=null"]
-    return [*given, f"budget.time={json.dumps(time)}", *afresh]
+    return [*given, *(f"{key}={json.dumps(value)}" for key, value in afresh.items())]
 
 
 def override_keys(overrides: Overrides) -> list[str]:

@@ -692,7 +692,7 @@ def test_a_decision_survives_killing_the_app(page, study):
     command = [sys.executable, "-m", "frame", "review", study, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\S+", process.stdout.readline())[0]
+            address = re.search(r"http://127\.0\.0\.1:\d+/\w+/", process.stdout.readline())[0]
             review = Review(page, address, study)
             review.open("doubt-0").press("#same")
             review.at("doubt-1")

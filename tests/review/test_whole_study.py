@@ -28,7 +28,7 @@ def running_app(folder):
     command = [sys.executable, "-m", "frame", "app", folder, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield re.search(r"http://127\.0\.0\.1:\S+", process.stdout.readline())[0]
+            yield re.search(r"http://127\.0\.0\.1:\d+/\w+/", process.stdout.readline())[0]
         finally:
             process.kill()
 
