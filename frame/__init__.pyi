@@ -2,6 +2,7 @@ from .config.budget import seconds_in as seconds_in
 from .config.forms import read_recipe as read_recipe
 from .config.layers import Overrides as Overrides
 from .config.layers import override_keys as override_keys
+from .config.layers import with_budget as with_budget
 from .config.opening import open_data as open_data
 from .config.schema import resolve as resolve
 from .contracts.components import Augmentation as Augmentation

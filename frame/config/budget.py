@@ -11,6 +11,8 @@ from pydantic import NonNegativeInt, PositiveInt, field_validator
 from frame.contracts.errors import FrameError
 from frame.registry.options import Options
 
+Revisions = dict[str, list[tuple[NonNegativeInt, PositiveInt]]]
+
 
 def seconds_in(time: str) -> float:
     """Of a time such as 90s, 20m or 1h30m."""
@@ -23,8 +25,8 @@ class Budget(Options):
     time: str
     asked_epochs: dict[str, NonNegativeInt] | None = None
     """Each stage's, before they were fitted to the time. A recipe that has them runs as it is."""
-    skipped: dict[str, list[PositiveInt]] | None = None
-    """The epochs of each stage that were left out, because the machine had slowed."""
+    revised: Revisions | None = None
+    """As the machine's speed changed: after so many epochs, a stage was given so many in all."""
 
     @field_validator("time")
     @classmethod
@@ -39,7 +41,7 @@ class Budget(Options):
 def as_asked(saved: Mapping[str, Any]) -> dict[str, Any]:
     """A run's recipe, as it was before any fitting to its budget."""
     recipe = deepcopy(dict(saved))
-    recipe.get("budget", {}).pop("skipped", None)
+    recipe.get("budget", {}).pop("revised", None)
     for name, epochs in recipe.get("budget", {}).pop("asked_epochs", {}).items():
         recipe.get("stages", {}).get(name, recipe["train"])["epochs"] = epochs
     return recipe

@@ -116,7 +116,7 @@ def with_budget(overrides: Overrides, time: str | None) -> Overrides:
     """`--budget`, as overrides. It also makes a saved recipe choose its epochs afresh."""
     if time is None:
         return overrides
-    afresh = {"budget.time": time, "budget.asked_epochs": None, "budget.skipped": None}
+    afresh = {"budget.time": time, "budget.asked_epochs": None, "budget.revised": None}
     if isinstance(overrides, Mapping):
         return {**overrides, **afresh}
     given = [overrides] if isinstance(overrides, str) else overrides

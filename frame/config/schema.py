@@ -17,7 +17,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from frame.config.budget import Budget
+from frame.config.budget import Budget, Revisions
 from frame.config.forms import form_of, read_form
 from frame.config.layers import Overrides, RecipeSource, compose, error_at, origin_of
 from frame.config.opening import choose_dataset, open_dataset
@@ -143,13 +143,13 @@ class Recipe(Options):
             for name, stage in (self.stages or {"train": Stage()}).items()
         }
 
-    def lasting(self, epochs: Mapping[str, int], skipped: dict[str, list[int]]) -> "Recipe":
+    def lasting(self, epochs: Mapping[str, int], revised: Revisions) -> "Recipe":
         """With these epochs for each stage, as its budget allows."""
         assert self.budget is not None
         asked = {name: each.epochs for name, each in self.plan().items()}
         stages = {n: s.model_copy(update={"epochs": epochs[n]}) for n, s in self.stages.items()}
         train = self.train.model_copy(update={} if stages else {"epochs": epochs["train"]})
-        budget = Budget(time=self.budget.time, asked_epochs=asked, skipped=skipped)
+        budget = Budget(time=self.budget.time, asked_epochs=asked, revised=revised)
         return self.model_copy(update={"budget": budget, "stages": stages, "train": train})
 
     def chosen(self) -> list[str]:
@@ -297,12 +297,15 @@ def _validated(registry: Registry, source: Section) -> Recipe:
 
 
 def _grant(wishes: Mapping[str, Any], source: Section, registry: Registry) -> bool:
-    """Change the keys that only a plugin's recipe has set. Says whether there were any."""
+    """Set the keys that only a plugin's recipe has set, or nobody. Says whether there were any."""
     granted = False
     for key, value in wishes.items():
         *groups, name = key.split(".")
         section: Any = reduce(lambda node, group: node.get(group, {}), groups, source)
-        if section.get(name, value) != value:
+        if groups == ["train"] and name not in section and isinstance(section, Section):
+            section.put(name, value, source.origins["train"]._replace(place="a component's wish"))
+            granted = True
+        elif section.get(name, value) != value:
             origin = section.origins[name]
             if _is_shipped(origin, registry):
                 section.put(name, value, origin._replace(place="a component's wish"))

@@ -162,7 +162,7 @@ def _train(
     precision = hardware.choose_precision(parts.recipe.train.precision, parts.device)
     note(f"Training on {distributed.world()} × {parts.device.type} in {precision}, into {folder}")
     observe(Event("started", folder, parts.recipe.dump(), dataset=parts.dataset))
-    trainer = Trainer(parts, folder / names.CHECKPOINT, on_step, on_epoch, keeper.skips)
+    trainer = Trainer(parts, folder / names.CHECKPOINT, on_step, on_epoch, keeper.length)
     try:
         trainer.train(files.read_checkpoint(folder))
         metrics = trainer.score()

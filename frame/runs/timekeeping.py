@@ -22,21 +22,23 @@ class Timekeeper:
         if (folder / names.RECIPE).exists():
             saved = files.read_recipe(folder)
             epochs = {n: saved["stages"].get(n, saved["train"])["epochs"] for n in recipe.plan()}
-            recipe = recipe.lasting(epochs, saved["budget"].get("skipped", {}))
+            recipe = recipe.lasting(epochs, saved["budget"].get("revised", {}))
         else:
             self.timetable = timetable_within(parts, seconds_in(budget.time), started)
             recipe = recipe.lasting(self.timetable.epochs, {})
         with keeping_notes(quietly=True):  # Its notes have been said, and its settings judged.
             self.parts = assemble(recipe, parts.registry, parts.dataset, parts.device, True)
 
-    def skips(self, stage: str, epoch: int) -> bool:
-        """Whether to leave out this epoch, counted from 1. The schedule then jumps over it."""
+    def length(self, stage: str, done: int, epochs: int) -> int:
+        """How many epochs the stage is to have, now that so many are `done` of its `epochs`."""
         budget = self.parts.recipe.budget
-        if budget is None or budget.skipped is None:
-            return False
-        if self.timetable and distributed.anyone(self.timetable.is_behind(stage, epoch)):
-            budget.skipped.setdefault(stage, []).append(epoch)
-            note(f"The machine has slowed, so epoch {epoch} of '{stage}' is left out.")
-            if distributed.rank() == 0:
-                files.write_recipe(self.folder, self.parts)
-        return epoch in budget.skipped.get(stage, ())
+        if budget is None or budget.revised is None:
+            return epochs
+        if self.timetable and done < epochs:
+            fitting = distributed.collect(self.timetable.revised(stage, done, epochs))[0]
+            if fitting != epochs:
+                budget.revised.setdefault(stage, []).append((done, fitting))
+                note(f"To keep to the budget, '{stage}' now has {fitting:,} epochs.")
+                if distributed.rank() == 0:
+                    files.write_recipe(self.folder, self.parts)
+        return [epochs, *(to for after, to in budget.revised.get(stage, ()) if after <= done)][-1]

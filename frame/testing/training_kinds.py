@@ -9,10 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from frame.contracts.components import Batch, Event, Progress, Step
+from frame.files.run_files import HISTORY
+from frame.files.tables import write_table
 from frame.files.tensors import load_state, save_state
 from frame.testing.promises import require, require_same, require_shape, trying
 from frame.testing.subject import Subject
@@ -136,6 +139,7 @@ def check_observer(subject: Subject) -> None:
         "an event of a later version": {},
     }
     with TemporaryDirectory() as folder:
+        write_table(pd.DataFrame([events["epoch"]]), Path(folder, HISTORY))
         for name, given in events.items():
             values = deepcopy(given)
             with trying("events", f"the event '{name}'"):

@@ -53,10 +53,10 @@ class Trainer:
         checkpoint: Path,
         on_step: Callable[[dict[str, Any]], None],
         on_epoch: Callable[[list[dict[str, Any]]], None],
-        skips: Callable[[str, int], bool] = lambda stage, epoch: False,
+        length: Callable[[str, int, int], int] = lambda stage, done, epochs: epochs,
     ) -> None:
         self.parts, self.checkpoint = parts, checkpoint
-        self.on_step, self.on_epoch, self.skips = on_step, on_epoch, skips
+        self.on_step, self.on_epoch, self.length = on_step, on_epoch, length
         self.at, self.best = Position(), Best()
         self.evaluators: dict[str, Evaluator] = {}
         """Each split's, as it was last scored."""
@@ -110,16 +110,15 @@ class Trainer:
         interval = STEPS_BETWEEN_CHECKS[self.parts.device.type]
         done = at.epoch * steps + at.step
         with track(label=stage.name, total=settings.epochs * steps, done=done) as bar:
-            while at.epoch < settings.epochs:
+            while at.epoch < (epochs := self.length(stage.name, at.epoch, stage.settings.epochs)):
+                if epochs != stage.settings.epochs:
+                    stage.set_length(epochs)
+                    bar.total = epochs * steps
                 if settings.patience and self.best.waited >= settings.patience:
                     note(
                         f"Stopped '{stage.name}' after epoch {at.epoch}: 'val' no longer improves."
                     )
                     break
-                if 0 < at.epoch < settings.epochs - 1 and self.skips(stage.name, at.epoch + 1):
-                    at.epoch += 1
-                    bar.update(steps)
-                    continue
                 self.parts.objective.train()
                 started = time.monotonic() - at.seconds
                 for batches in stage.batches(at.epoch, at.step):

@@ -20,6 +20,8 @@ MEASURING, LONGEST_MEASURING = 0.03, 120
 SCORED = 96
 OBSERVING, LONGEST_OBSERVING = 0.05, 20
 OVERRUN = 0.1
+SLACK = 0.02
+"""The share of a budget by which a run may be early or late before its epochs are revised."""
 
 
 class Timetable(NamedTuple):
@@ -28,13 +30,16 @@ class Timetable(NamedTuple):
     epochs: dict[str, int]
     costs: dict[str, float]
     due: float
+    slack: float = 0.0
 
-    def is_behind(self, stage: str, epoch: int) -> bool:
-        """Whether training would end late even without this epoch, which is counted from 1."""
-        stages = list(self.costs)
+    def revised(self, stage: str, done: int, epochs: int) -> int:
+        """The stage's `epochs`, or others if these would end well before or after its time."""
+        stages, cost = list(self.costs), self.costs[stage]
         later = sum(self.epochs[n] * self.costs[n] for n in stages[stages.index(stage) + 1 :])
-        left = (self.epochs[stage] - epoch) * self.costs[stage] + later
-        return time.monotonic() + left > self.due
+        spare = self.due - later - time.monotonic() - (epochs - done) * cost
+        if abs(spare) < max(cost, self.slack):
+            return epochs
+        return max(done + 1, epochs + round(spare / cost))
 
 
 def timetable_within(parts: Assembly, seconds: float, started: float) -> Timetable:
@@ -70,7 +75,7 @@ def timetable_within(parts: Assembly, seconds: float, started: float) -> Timetab
     epochs = {name: e.epochs and max(1, round(factor * e.epochs)) for name, e in plan.items()}
     lengths = (f"{epochs[name]:,} epochs of {_shown(costs[name])} in '{name}'" for name in trained)
     note(f"The budget allows {', '.join(lengths)}, and {_shown(spent)} for all else.")
-    return Timetable(epochs, costs, started + seconds - closing)
+    return Timetable(epochs, costs, started + seconds - closing, SLACK * seconds)
 
 
 def _epoch_seconds(parts: Assembly, name: str, settings: Train, allowed: float) -> float:

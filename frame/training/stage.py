@@ -49,7 +49,7 @@ class StageRunner:
             k: f(**offered, parameters=parameters) for k, f in factories.items() if f
         }
         self._base_rates = [group["lr"] for group in self._groups]
-        self._schedule = settings.schedule and settings.schedule(**offered, epochs=settings.epochs)
+        self.set_length(settings.epochs)
         own = {"objective": objective, "dataset": parts.dataset, "rows": parts.rows}
         self._step = settings.step(**offered | own) if settings.step else Step(objective)
         self._setters = progress_setters(objective, self._step, *parts.augmentations.values())
@@ -66,6 +66,12 @@ class StageRunner:
         self._loader = iter(())  # Dropping it ends its workers.
         for parameter in self._frozen:
             parameter.requires_grad_(True)
+
+    def set_length(self, epochs: int) -> None:
+        """The schedule stretches over these epochs, from the next step on."""
+        self.settings, self._next = self.settings.model_copy(update={"epochs": epochs}), None
+        schedule = self.settings.schedule
+        self._schedule = schedule and schedule(**self.parts.offered, epochs=epochs)
 
     def batches(self, epoch: int, first_step: int = 0) -> Iterator[list[Batch]]:
         """This process's batches for each remaining step of an epoch."""

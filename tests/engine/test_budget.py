@@ -56,45 +56,55 @@ def test_slow_first_steps_do_not_cut_a_long_run_short(toy, clock, monkeypatch):
     assert clock.now == pytest.approx(3600, rel=0.1)
 
 
-def slow_down(monkeypatch, clock, after):
-    """As a laptop does when it gets hot."""
+def change_speed(monkeypatch, clock, to):
+    """As a laptop does when it gets hot, or when another program ends."""
     step = StageRunner.step
 
-    def throttled(*arguments):
-        clock.step = 3.0 if clock.now > after else 2.0
+    def changed(*arguments):
+        clock.step = to if clock.now > 100 else 2.0
         return step(*arguments)
 
-    monkeypatch.setattr(StageRunner, "step", throttled)
+    monkeypatch.setattr(StageRunner, "step", changed)
 
 
-def test_a_steady_machine_leaves_out_no_epoch(toy):
+def test_a_steady_machine_keeps_the_epochs_that_it_chose(toy):
     run = toy(budget="15m")
     assert epochs_of(run) == {"train": run.recipe["train"]["epochs"]}
 
 
+@pytest.mark.parametrize("seconds", [1.2, 3.0])
 @pytest.mark.parametrize("profile", ["stateful", "staged"])
-def test_a_run_that_slows_keeps_its_time_and_its_recipe_repeats_it(
-    toy, toy_plugin, clock, monkeypatch, tmp_path, profile
+def test_a_run_whose_speed_changes_keeps_its_time_and_its_recipe_repeats_it(
+    toy, toy_plugin, clock, monkeypatch, tmp_path, profile, seconds
 ):
-    slow_down(monkeypatch, clock, after=100)
+    change_speed(monkeypatch, clock, seconds)
     first = toy(budget="15m", profile=profile)
     assert clock.now == pytest.approx(900, rel=0.1)
-    assert first.recipe["budget"]["skipped"]
+    assert first.recipe["budget"]["revised"]
     again = frame.run(first.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
     torch.testing.assert_close(again.model.state_dict(), first.model.state_dict(), rtol=0, atol=0)
     assert epochs_of(again) == epochs_of(first)
 
 
-def test_a_run_that_slowed_resumes_as_its_recipe_says(
-    toy, toy_plugin, clock, monkeypatch, tmp_path
+@pytest.mark.parametrize("seconds", [1.2, 3.0])
+def test_the_rate_falls_to_nothing_as_the_revised_epochs_end(toy, clock, monkeypatch, seconds):
+    change_speed(monkeypatch, clock, seconds)
+    run = toy("train.schedule=cosine", budget="15m")
+    rates = pd.read_csv(run.folder / "history.csv")["lr"] / run.recipe["train"]["optimizer"]["lr"]
+    assert rates.iloc[-1] < 0.01 and 0.2 < rates[len(rates) // 2] < 0.8
+
+
+@pytest.mark.parametrize(("seconds", "stop_at"), [(3.0, 600), (1.2, 800)])
+def test_a_run_whose_speed_changed_resumes_as_its_recipe_says(
+    toy, toy_plugin, clock, monkeypatch, tmp_path, seconds, stop_at
 ):
-    slow_down(monkeypatch, clock, after=100)
-    clock.stop_at, options = 600, {"budget": "15m", "out": tmp_path / "stopped", "resume": True}
+    change_speed(monkeypatch, clock, seconds)
+    clock.stop_at, options = stop_at, {"budget": "15m", "out": tmp_path / "run", "resume": True}
     with pytest.raises(KeyboardInterrupt):
         toy("train.checkpoint_minutes=0", **options)
     clock.stop_at = None
     resumed = toy(**options)
-    assert resumed.recipe["budget"]["skipped"]
+    assert epochs_of(resumed) == {"train": resumed.recipe["budget"]["revised"]["train"][-1][1]}
     again = frame.run(resumed.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
     torch.testing.assert_close(again.model.state_dict(), resumed.model.state_dict(), rtol=0, atol=0)
 
@@ -136,6 +146,13 @@ def test_a_sweep_gives_each_run_the_budget_and_knows_its_runs_again(toy_plugin, 
         results = sweep(study, out=tmp_path, budget="5m", plugins=[toy_plugin])
         assert results["status"].tolist() == ["finished"] * 2
         assert clock.now == pytest.approx(600, rel=0.1)
+
+
+def test_a_sweep_makes_a_saved_recipe_choose_afresh(toy, toy_plugin, clock, tmp_path):
+    study = {"recipe": str(toy(budget="5m").folder / "recipe.yaml"), "seeds": [0]}
+    clock.now = 0
+    sweep(study | {"variants": {"a": {}}}, out=tmp_path / "s", budget="2m", plugins=[toy_plugin])
+    assert clock.now == pytest.approx(120, rel=0.1)
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 """What the observers for experiment trackers share."""
 
 from collections.abc import Iterator, Mapping
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 import frame
 from frame_wildlife.sharing import without_secrets
@@ -44,9 +45,9 @@ class Tracker:
         if not self.is_open:
             return
         if event.name == "epoch":
-            before = self.epochs_before.get(event.values["stage"], 0)
+            history = event.folder / "history.csv"  # It has a row for each epoch so far.
             numbers = {k: float(v) for k, v in event.values.items() if k not in ("stage", "epoch")}
-            self.log(before + event.values["epoch"], numbers)
+            self.log(len(pd.read_csv(history)), numbers)
         elif event.name == "finished":
             self.score({f"final.{key}": value for key, value in _dotted(event.values)})
             self._close("finished")
@@ -54,9 +55,6 @@ class Tracker:
             self._close("failed" if event.values["failed"] else "interrupted")
 
     def _open(self, folder: Path, recipe: Mapping[str, Any]) -> None:
-        stages = recipe.get("stages", {})
-        lengths = (each.get("epochs", recipe["train"]["epochs"]) for each in stages.values())
-        self.epochs_before = dict(zip(stages, accumulate(lengths, initial=0), strict=False))
         texts = (value for _, value in _dotted(recipe) if isinstance(value, str))
         paths = [text for text in texts if Path(text).is_absolute()]
         # An observer's options may name the user's accounts and servers.

@@ -79,12 +79,7 @@ class Sweep:
             )
         self.study = self._whole.narrowed([int(seed) for seed in seeds], names)
         paths = [Path(each) for each in ([data] if isinstance(data, str | Path) else data or ())]
-        if budget is not None and isinstance(overrides, Mapping):
-            overrides = {**overrides, "budget.time": budget}
-        elif budget is not None:
-            given = [overrides] if isinstance(overrides, str) else overrides
-            overrides = [*given, f"budget.time={budget}"]
-        self._asked = (overrides, paths, profile, self.plugins)
+        self._asked = (frame.with_budget(overrides, budget), paths, profile, self.plugins)
         self.trials = plan(self.study, *self._asked)
         self.own = self.trials[self.shard - 1 :: self.shards]
 
