@@ -132,6 +132,8 @@ def test_geolifeclef_joins_patches_and_environment_by_id(
         stem.parent.mkdir(parents=True)
         picture(seed, (256, 256)).save(f"{stem}_rgb.jpg")
         picture(seed + 9, (256, 256)).convert("L").save(f"{stem}_near_ir.jpg")
+    with pytest.raises(frame.FrameError, match=r"only 256 pixels wide; set data\.patch=256"):
+        opened(tmp_path, patch=257)
     data = opened(tmp_path)
     assert claimants(tmp_path) == claimants(test) == ["geolifeclef"]
     assert data.facts["labels"] == ["241", "4911"]

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,13 @@ class PatchFiles:
         return faults
 
     def fit(self, training: np.ndarray, patch: int) -> dict[str, Any]:
+        for row in np.flatnonzero(training)[:1].tolist():
+            with suppress(frame.Unreadable):  # It is named when its turn comes.
+                if patch > (side := min(self._pixels(row, "rgb").shape[1:])):
+                    raise frame.FrameError(
+                        f"data.patch is {patch}, and {self._file(row, 'rgb').name} is only {side}"
+                        f" pixels wide; set data.patch={side}"
+                    )
         return {"image_keys": self.keys, "band_scaling": {}}
 
     def restore(self, facts: dict[str, Any]) -> None:
@@ -63,12 +71,8 @@ class PatchFiles:
         self.keys = facts["image_keys"]
 
     def sample(self, row: int, patch: int, size: int) -> dict[str, Tensor]:
-        images = {}
-        for key in self.keys:
-            file = self._file(row, key)
-            read = _bands if file.suffix == ".tiff" else _picture
-            images[key] = resized(torch.from_numpy(_centre(read(file, key), patch)), size)
-        return images
+        cut = {key: _centre(self._pixels(row, key), patch) for key in self.keys}
+        return {key: resized(torch.from_numpy(pixels), size) for key, pixels in cut.items()}
 
     def file_sizes(self) -> list[int]:
         return [file.stat().st_size if file.exists() else -1 for file in self.files()]
@@ -77,6 +81,10 @@ class PatchFiles:
         """An even sample, where there are too many to read at the start of every run."""
         rows = range(0, len(self._ids), 1 + len(self._ids) // SIZES_SAMPLED)
         return [self._file(row, key) for row in rows for key in self.keys]
+
+    def _pixels(self, row: int, key: str) -> np.ndarray:
+        file = self._file(row, key)
+        return (_bands if file.suffix == ".tiff" else _picture)(file, key)
 
     def _file(self, row: int, key: str) -> Path:
         return self.root / self.place(self._ids[row], key)
