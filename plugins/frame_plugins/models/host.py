@@ -35,8 +35,9 @@ class Parts(frame.Options):
     reconstruction: Reconstruction | None = None
     whitening: Whitening | None = None
 
-    def wishes(self) -> dict[str, bool]:
-        return {"data.context": True} if self.block_fusion or self.late_fusion else {}
+    def wishes(self) -> dict[str, Any]:
+        context = {"data.context": True} if self.block_fusion or self.late_fusion else {}
+        return context | ({"train.step": "whiten"} if self.whitening else {})
 
     def idle_options(self) -> dict[str, str]:
         needs = dict.fromkeys(("fusion_blocks", "fusion_placement", "share_fusion"), "block_fusion")
