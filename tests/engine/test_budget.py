@@ -78,8 +78,8 @@ def test_a_run_whose_speed_changes_keeps_its_time_and_its_recipe_repeats_it(
     toy, toy_plugin, clock, monkeypatch, tmp_path, profile, seconds
 ):
     change_speed(monkeypatch, clock, seconds)
-    first = toy(budget="15m", profile=profile)
-    assert clock.now == pytest.approx(900, rel=0.1)
+    first = toy(budget="7m", profile=profile)
+    assert clock.now == pytest.approx(420, rel=0.1)
     assert first.recipe["budget"]["revised"]
     again = frame.run(first.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
     torch.testing.assert_close(again.model.state_dict(), first.model.state_dict(), rtol=0, atol=0)
@@ -89,17 +89,17 @@ def test_a_run_whose_speed_changes_keeps_its_time_and_its_recipe_repeats_it(
 @pytest.mark.parametrize("seconds", [1.2, 3.0])
 def test_the_rate_falls_to_nothing_as_the_revised_epochs_end(toy, clock, monkeypatch, seconds):
     change_speed(monkeypatch, clock, seconds)
-    run = toy("train.schedule=cosine", budget="15m")
+    run = toy("train.schedule=cosine", budget="7m")
     rates = pd.read_csv(run.folder / "history.csv")["lr"] / run.recipe["train"]["optimizer"]["lr"]
     assert rates.iloc[-1] < 0.01 and 0.2 < rates[len(rates) // 2] < 0.8
 
 
-@pytest.mark.parametrize(("seconds", "stop_at"), [(3.0, 600), (1.2, 800)])
+@pytest.mark.parametrize(("seconds", "stop_at"), [(3.0, 280), (1.2, 340)])
 def test_a_run_whose_speed_changed_resumes_as_its_recipe_says(
     toy, toy_plugin, clock, monkeypatch, tmp_path, seconds, stop_at
 ):
     change_speed(monkeypatch, clock, seconds)
-    clock.stop_at, options = stop_at, {"budget": "15m", "out": tmp_path / "run", "resume": True}
+    clock.stop_at, options = stop_at, {"budget": "7m", "out": tmp_path / "run", "resume": True}
     with pytest.raises(KeyboardInterrupt):
         toy("train.checkpoint_minutes=0", **options)
     clock.stop_at = None
