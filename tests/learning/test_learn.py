@@ -66,7 +66,7 @@ def file(study, tmp_path):
 @pytest.fixture(autouse=True)
 def four_epochs(monkeypatch):
     """In place of what the budget allows, which depends on the machine."""
-    timetable = Timetable({"train": 4}, {"train": 1}, due=float("inf"))
+    timetable = Timetable({"train": 4}, {"train": 1}, due=0, slack=float("inf"))
     monkeypatch.setattr("frame.runs.timekeeping.timetable_within", lambda *_: timetable)
 
 
