@@ -297,15 +297,12 @@ def _validated(registry: Registry, source: Section) -> Recipe:
 
 
 def _grant(wishes: Mapping[str, Any], source: Section, registry: Registry) -> bool:
-    """Set the keys that only a plugin's recipe has set, or nobody. Says whether there were any."""
+    """Set the keys that only a plugin's recipe has set. Says whether there were any."""
     granted = False
     for key, value in wishes.items():
         *groups, name = key.split(".")
         section: Any = reduce(lambda node, group: node.get(group, {}), groups, source)
-        if groups == ["train"] and name not in section and isinstance(section, Section):
-            section.put(name, value, source.origins["train"]._replace(place="a component's wish"))
-            granted = True
-        elif section.get(name, value) != value:
+        if section.get(name, value) != value:
             origin = section.origins[name]
             if _is_shipped(origin, registry):
                 section.put(name, value, origin._replace(place="a component's wish"))

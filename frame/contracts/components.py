@@ -153,6 +153,7 @@ class Model(Protocol):
     It computes no loss. `Run.embed` reads the output `embedding`, and `Run.predict`
     `probability`, or else the softmax of `logits`. An attribute `optional_inputs` maps options to
     the keys that it reads only where a batch has them, so that one which never comes is refused.
+    A method `after_training(dataset, rows, seed)` gets the training rows once weights are final.
     """
 
     def __call__(self, batch: Batch) -> dict[str, Tensor]: ...

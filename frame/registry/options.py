@@ -32,8 +32,7 @@ class Options(BaseModel):
     def wishes(self) -> Mapping[str, Any]:
         """Values for dotted keys elsewhere in the recipe, such as the size that weights expect.
 
-        One replaces only what a plugin's own recipe says, and never what the user wrote. Under
-        `train`, it also fills a key that has no value.
+        One replaces only what a plugin's own recipe says, and never what the user wrote.
         """
         return {}
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -84,13 +85,15 @@ class Trainer:
                 self._train_stage(stage, caught)
                 if settings.epochs:
                     self._save(stage)
-                self._finish(stage)
+                self._timed(stage.finish)
             self.at, self.best.waited = Position(number + 1, history=self.at.history), 0
         if key := parts.recipe.train.best:
             if settings.step or not self.best.weights:  # A step may change the weights as it ends.
                 self.best.consider(key, self.score("val").get("val", {}), parts.model, "the end")
             parts.model.load_state_dict(self.best.weights or parts.model.state_dict())
             note(f"Kept the weights from {self.best.when}, whose {key} on 'val' is the best.")
+        if settle := getattr(parts.model, "after_training", None):
+            self._timed(partial(settle, parts.dataset, parts.rows, parts.recipe.seed))
 
     def score(self, only: str | None = None) -> dict[str, dict[str, float]]:
         parts, settings = self.parts, self.parts.recipe.train
@@ -139,10 +142,10 @@ class Trainer:
                         self._save(stage)
                 self._end_epoch(stage)
 
-    def _finish(self, stage: StageRunner) -> None:
-        """What a step fits as its stage ends is timed with the last epoch."""
+    def _timed(self, fit: Callable[[], None]) -> None:
+        """What is fitted after the last epoch is timed with it."""
         started = time.monotonic()
-        stage.finish()
+        fit()
         for last in self.at.history[-1:]:
             last["seconds"] = round(last["seconds"] + time.monotonic() - started, 3)
 

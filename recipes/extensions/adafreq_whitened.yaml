@@ -3,5 +3,3 @@
 extends: ../adafreq.yaml
 model:
   whitening: {shrinkage: 1}
-train:
-  step: {use: whiten}

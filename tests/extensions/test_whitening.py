@@ -59,11 +59,11 @@ def test_a_finished_run_gains_it_as_if_it_had_been_trained_with_it(tmp_path):
     assert later.metrics == whole.metrics != plain.metrics
 
 
-def test_asking_for_a_whitening_brings_the_step_that_fits_it():
-    assert frame.resolve("adafreq", ["model.whitening={}"])["train"]["step"]["use"] == "whiten"
-    assert "step" not in frame.resolve("adafreq")["train"]
-
-
-def test_the_step_is_refused_without_a_whitening(tmp_path):
-    with pytest.raises(frame.FrameError, match="nothing to fit"):
-        frame.run(RECIPE, ["observers=null", "model.whitening=null"], profile="smoke", out=tmp_path)
+@pytest.mark.parametrize("setting", ["train.step=weight_average", "train.best=mAP"])
+def test_it_is_fitted_to_the_weights_that_the_run_ends_on(setting, tmp_path):
+    settings = ["observers=null", "model.whitening={}", "data.val=0.3", setting]
+    run = frame.run("adafreq", settings, profile="smoke", out=tmp_path)
+    dataset = run.open(None, purpose="evaluate")
+    read = frame.infer(run.model, dataset, dataset.splits()["train"])
+    statistics = torch.cat([outputs["statistics"] for outputs, _ in read])
+    torch.testing.assert_close(run.model.whitener.mean, statistics.mean(0))

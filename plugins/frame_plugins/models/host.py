@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 import torch
 from pydantic import Field, NonNegativeInt, model_validator
 from torch import Tensor, nn
@@ -36,8 +37,7 @@ class Parts(frame.Options):
     whitening: Whitening | None = None
 
     def wishes(self) -> dict[str, Any]:
-        context = {"data.context": True} if self.block_fusion or self.late_fusion else {}
-        return context | ({"train.step": "whiten"} if self.whitening else {})
+        return {"data.context": True} if self.block_fusion or self.late_fusion else {}
 
     def idle_options(self) -> dict[str, str]:
         needs = dict.fromkeys(("fusion_blocks", "fusion_placement", "share_fusion"), "block_fusion")
@@ -78,9 +78,9 @@ class Host(nn.Module):
     outputs are `reconstruction` and `hidden_pixels`.
 
     With `whitening`, the `embedding` outside training comes from `statistics`: each branch's class
-    token, with the mean and the spread of its patches. They count as they are, until the step
-    `whiten` discounts the ways in which they differ within an individual. It does so less with a
-    higher `shrinkage`.
+    token, with the mean and the spread of its patches. When training ends, the ways in which they
+    differ within an individual are measured on at most so many training `photos`, and are
+    discounted from then on. A higher `shrinkage` discounts less.
     """
 
     flat = False
@@ -128,6 +128,10 @@ class Host(nn.Module):
     def set_progress(self, progress: frame.Progress) -> None:
         if self.reconstruction:
             self.reconstructing = progress.stage == self.reconstruction.stage
+
+    def after_training(self, dataset: frame.Dataset, rows: np.ndarray, seed: int) -> None:
+        if self.whitener:
+            self.whitener.fit_to(self, dataset, rows, seed)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         if self.training and self.reconstructing:

@@ -3,6 +3,5 @@
 STEPS = {
     "metabin": "frame_plugins.steps.metabin:MetaBIN",
     "weight_average": "frame_plugins.steps.averaging:WeightAverage",
-    "whiten": "frame_plugins.steps.whiten:Whiten",
     "fit": "frame_plugins.steps.fit:Fit",
 }
