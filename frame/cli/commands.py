@@ -40,7 +40,7 @@ def run(
     resume: Annotated[bool, typer.Option("--resume", help="Go on with a stopped run.")] = False,
     nproc: Annotated[int, typer.Option(min=1, help="Processes to train with.")] = 1,
     budget: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Fit the epochs into a time, such as 1h.")
+        str | None, typer.Option(metavar="TIME", help="Fit the run into a time, such as 1h.")
     ] = None,
     plugins: Plugins = None,
 ) -> None:

@@ -113,10 +113,11 @@ def data_options(options: Mapping[str, Any], overrides: Overrides) -> Section:
 
 
 def with_budget(overrides: Overrides, time: str | None) -> Overrides:
-    """`--budget`, as overrides. It also makes a saved recipe choose its epochs afresh."""
+    """`--budget`, as overrides. It also makes a saved recipe choose afresh."""
     if time is None:
         return overrides
-    afresh = {"budget.time": time, "budget.asked_epochs": None, "budget.revised": None}
+    afresh: dict[str, str | None] = {"budget.time": time}
+    afresh |= {f"budget.{key}": None for key in ("asked_size", "asked_epochs", "revised")}
     if isinstance(overrides, Mapping):
         return {**overrides, **afresh}
     given = [overrides] if isinstance(overrides, str) else overrides

@@ -17,7 +17,7 @@ from pydantic import (
     ValidationInfo,
 )
 
-from frame.config.budget import Budget, Revisions
+from frame.config.budget import Budget, Revisions, size_of
 from frame.config.forms import form_of, read_form
 from frame.config.layers import Overrides, RecipeSource, compose, error_at, origin_of
 from frame.config.opening import choose_dataset, open_dataset
@@ -149,7 +149,7 @@ class Recipe(Options):
         asked = {name: each.epochs for name, each in self.plan().items()}
         stages = {n: s.model_copy(update={"epochs": epochs[n]}) for n, s in self.stages.items()}
         train = self.train.model_copy(update={} if stages else {"epochs": epochs["train"]})
-        budget = Budget(time=self.budget.time, asked_epochs=asked, revised=revised)
+        budget = Budget(**dict(self.budget) | {"asked_epochs": asked, "revised": revised})
         return self.model_copy(update={"budget": budget, "stages": stages, "train": train})
 
     def chosen(self) -> list[str]:
@@ -293,7 +293,23 @@ def _validated(registry: Registry, source: Section) -> Recipe:
         return _validated(registry, source)
     validated._source, validated._used = source, resolution.used
     validated._written = resolution.written
+    validated.budget = _budget_in_force(validated, resolution.wishes)
     return validated
+
+
+def _budget_in_force(recipe: Recipe, wishes: Mapping[str, Any]) -> Budget | None:
+    """Its `sizes` yield to a size that is set after them, or that given weights were made for."""
+    budget = recipe.budget
+    if not (budget and budget.time):
+        return None
+    if not (sizes := budget.sizes):
+        return budget
+    own, offer = (recipe.origin(tuple(k.split("."))) for k in (sizes.key, "budget.sizes.values"))
+    if own.layer > offer.layer or sizes.key in wishes or recipe.init:
+        return budget.model_copy(update={"sizes": None})
+    if not isinstance(size_of(recipe.dump()), int):
+        raise recipe.error([(("budget", "sizes", "key"), f"{sizes.key} has no whole number")])
+    return budget
 
 
 def _grant(wishes: Mapping[str, Any], source: Section, registry: Registry) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from frame.config.schema import Train
 from frame.contracts.errors import FrameError
-from frame.contracts.notes import keeping_notes, note
+from frame.contracts.notes import keeping_notes
 from frame.training import distributed
 from frame.training.assemble import Assembly
 from frame.training.inference import infer
@@ -22,6 +22,10 @@ OBSERVING, LONGEST_OBSERVING = 0.05, 20
 OVERRUN = 0.1
 SLACK = 0.02
 """The share of a budget by which a run may be early or late before its epochs are revised."""
+
+
+class TooShort(FrameError):
+    pass
 
 
 class Timetable(NamedTuple):
@@ -41,6 +45,15 @@ class Timetable(NamedTuple):
             return epochs
         return max(done + 1, epochs + round(spare / cost))
 
+    def __str__(self) -> str:
+        if not self.costs:
+            return "The recipe has no epochs, so the budget changes nothing."
+        lengths = (
+            f"{self.epochs[name]:,} epochs of {_shown(cost)} in '{name}'"
+            for name, cost in self.costs.items()
+        )
+        return f"The budget allows {', '.join(lengths)}."
+
 
 def timetable_within(parts: Assembly, seconds: float, started: float) -> Timetable:
     """With the stages in the recipe's proportions, for a run that ends `seconds` after `started`.
@@ -50,7 +63,6 @@ def timetable_within(parts: Assembly, seconds: float, started: float) -> Timetab
     plan = parts.recipe.plan()
     trained = {name: each for name, each in plan.items() if each.epochs}
     if not trained:
-        note("The recipe has no epochs, so the budget changes nothing.")
         return Timetable(dict.fromkeys(plan, 0), {}, started)
     allowed = min(LONGEST_MEASURING, MEASURING * seconds) / len(trained)
     with keeping_notes(quietly=True):
@@ -67,14 +79,12 @@ def timetable_within(parts: Assembly, seconds: float, started: float) -> Timetab
     closing += min(LONGEST_OBSERVING, OBSERVING * seconds) * bool(observers)
     spent, costs = distributed.collect((time.monotonic() - started + closing, costs))[0]
     if (least := spent + sum(costs.values())) > (1 + OVERRUN) * seconds:
-        raise FrameError(
+        raise TooShort(
             f"budget.time: one epoch and the scoring take about {_shown(least)} here; give more"
             " time, or lower data.size or train.sampler.batches"
         )
     factor = (seconds - spent) / sum(costs[name] * trained[name].epochs for name in trained)
     epochs = {name: e.epochs and max(1, round(factor * e.epochs)) for name, e in plan.items()}
-    lengths = (f"{epochs[name]:,} epochs of {_shown(costs[name])} in '{name}'" for name in trained)
-    note(f"The budget allows {', '.join(lengths)}, and {_shown(spent)} for all else.")
     return Timetable(epochs, costs, started + seconds - closing, SLACK * seconds)
 
 

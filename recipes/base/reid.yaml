@@ -48,6 +48,7 @@ sizing:
     when: {heading: upright, samples: {from: 2000}, device: cpu}
     augment: {photo: {transforms: {Affine: {scale: [0.85, 1.3]}}}}
     data: {size: 168}
+    budget: {sizes: {key: data.size, values: [112, 168, 224]}}
     model: {backbone: {frozen: 6}}
     train: {epochs: 24, optimizer: {groups: {backbone: {lr: 1e-4}}}}
   thousands: {when: {samples: {from: 5000}}, train: {sampler: {batches: 30}}}

@@ -17,11 +17,11 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=0.0, step=2.0, monotonic=lambda: clock.now, stop_at=None)
     step, update = StageRunner.step, Classification.update
 
-    def timed_step(*arguments):
-        clock.now += clock.step
+    def timed_step(stage, *arguments):
+        clock.now += clock.step * stage.parts.model.head.in_features / 16
         if clock.stop_at and clock.now > clock.stop_at:
             raise KeyboardInterrupt
-        return step(*arguments)
+        return step(stage, *arguments)
 
     def timed_update(self, outputs, batch):
         clock.now += len(batch["label"]) / 2
@@ -107,6 +107,62 @@ def test_a_run_whose_speed_changed_resumes_as_its_recipe_says(
     assert epochs_of(resumed) == {"train": resumed.recipe["budget"]["revised"]["train"][-1][1]}
     again = frame.run(resumed.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
     torch.testing.assert_close(again.model.state_dict(), resumed.model.state_dict(), rtol=0, atol=0)
+
+
+# The recipe's 100 steps take 50, 200, 400 and 1,200 s at its four sizes.
+@pytest.mark.parametrize(
+    ("minutes", "width"), [(1.5, 4), (3, 16), (7, 16), (10, 32), (15, 32), (25, 96)]
+)
+def test_a_budget_chooses_among_the_recipes_sizes(toy, clock, minutes, width):
+    run = toy(profile="sizable", budget=f"{minutes}m")
+    assert run.model.head.in_features == run.recipe["model"]["width"] == width
+    assert clock.now == pytest.approx(60 * minutes, rel=0.1)
+
+
+def test_a_budget_that_is_too_short_for_the_own_size_takes_a_smaller(toy, clock):
+    clock.step = 8.0
+    with pytest.raises(frame.FrameError, match="one epoch and the scoring"):
+        toy("budget.sizes=null", profile="sizable", budget="75s")
+    assert toy(profile="sizable", budget="75s").recipe["model"]["width"] == 4
+
+
+def test_a_size_that_the_user_gives_or_whose_weights_are_taken_stays(toy):
+    first = toy("model.width=16", profile="sizable", budget="10m")
+    second = toy(f"init={first.folder}", profile="sizable", budget="10m")
+    assert first.model.head.in_features == second.model.head.in_features == 16
+
+
+def test_sizes_do_nothing_without_a_time_and_must_name_a_number(toy):
+    assert "budget" not in toy(profile="sizable").recipe
+    with pytest.raises(frame.FrameError, match=r"model\.widht has no whole number"):
+        toy("budget.sizes.key=model.widht", profile="sizable", budget="10m")
+
+
+def test_a_resized_run_resumes_and_repeats_on_a_slower_machine(toy, toy_plugin, clock, tmp_path):
+    asked = {"budget": "10m", "profile": "sizable"}
+    whole = toy(**asked)
+    clock.stop_at, options = clock.now + 300, asked | {"out": tmp_path / "stopped", "resume": True}
+    with pytest.raises(KeyboardInterrupt):
+        toy("train.checkpoint_minutes=0", **options)
+    clock.stop_at, clock.step = None, 9.0
+    again = frame.run(whole.folder / "recipe.yaml", plugins=[toy_plugin], out=tmp_path / "again")
+    for run in (toy(**options), again):
+        torch.testing.assert_close(run.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
+        assert run.recipe["budget"]["asked_size"] == 16
+
+
+def test_a_sweep_knows_its_resized_run_again(toy_plugin, clock, tmp_path):
+    study = {"recipe": "toy", "seeds": [0], "variants": {"a": {}}}
+    for _ in range(2):
+        results = sweep(study, out=tmp_path, budget="10m", profile="sizable", plugins=[toy_plugin])
+        assert results["status"].tolist() == ["finished"]
+        assert clock.now == pytest.approx(600, rel=0.1)
+    assert (
+        frame.load(next(tmp_path.rglob("model.json")).parent, plugins=[toy_plugin]).recipe["model"][
+            "width"
+        ]
+        == 32
+    )
 
 
 def test_stages_keep_their_proportions(toy, clock):

@@ -13,6 +13,10 @@ train:
   schedule: {use: cosine, warmup: 0.1}
 evaluator: {use: classification}
 profiles:
+  sizable:
+    model: {width: 16}
+    train: {epochs: 20}
+    budget: {sizes: {key: model.width, values: [4, 16, 32, 96]}}
   staged:
     stages:
       head: {freeze: [model.body.*], losses: [class], epochs: 2}

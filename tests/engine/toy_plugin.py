@@ -33,12 +33,14 @@ class Jitter:
 
 
 class Net(nn.Module):
-    def __init__(self, classes, *, dropout: float = 0.0, norm: bool = False):
+    def __init__(self, classes, *, dropout: float = 0.0, norm: bool = False, width: int = 16):
         super().__init__()
         self.body = nn.Sequential(
-            nn.Linear(6, 16), nn.BatchNorm1d(16) if norm else nn.Identity(), nn.Dropout(dropout)
+            nn.Linear(6, width),
+            nn.BatchNorm1d(width) if norm else nn.Identity(),
+            nn.Dropout(dropout),
         )
-        self.head = nn.Linear(16, classes)
+        self.head = nn.Linear(width, classes)
         self.steps = 0
 
     def set_progress(self, progress):
