@@ -306,7 +306,7 @@ def _budget_in_force(recipe: Recipe, wishes: Mapping[str, Any]) -> Budget | None
         return budget
     own, offer = (recipe.origin(tuple(k.split("."))) for k in (sizes.key, "budget.sizes.values"))
     if own.layer > offer.layer or sizes.key in wishes or recipe.init:
-        return budget.model_copy(update={"sizes": None})
+        return budget.model_copy(update={"sizes": None, "asked_size": None})
     if not isinstance(size_of(recipe.dump()), int):
         raise recipe.error([(("budget", "sizes", "key"), f"{sizes.key} has no whole number")])
     return budget
