@@ -52,10 +52,10 @@ class Budget(Options):
 
 def size_of(recipe: Mapping[str, Any]) -> Any:
     """The value of the key that its `budget.sizes` names, or None."""
-    keys = recipe["budget"]["sizes"]["key"].split(".")
-    return reduce(
-        lambda node, key: node.get(key) if isinstance(node, Mapping) else None, keys, recipe
-    )
+    node: Any = recipe
+    for key in recipe["budget"]["sizes"]["key"].split("."):
+        node = node.get(key) if isinstance(node, Mapping) else None
+    return node
 
 
 def resized(recipe: Mapping[str, Any], size: int) -> dict[str, Any]:

@@ -149,7 +149,9 @@ class Recipe(Options):
         asked = {name: each.epochs for name, each in self.plan().items()}
         stages = {n: s.model_copy(update={"epochs": epochs[n]}) for n, s in self.stages.items()}
         train = self.train.model_copy(update={} if stages else {"epochs": epochs["train"]})
-        budget = Budget(**dict(self.budget) | {"asked_epochs": asked, "revised": revised})
+        budget = Budget.model_validate(
+            {**dict(self.budget), "asked_epochs": asked, "revised": revised}
+        )
         return self.model_copy(update={"budget": budget, "stages": stages, "train": train})
 
     def chosen(self) -> list[str]:
