@@ -157,12 +157,8 @@ def test_a_sweep_knows_its_resized_run_again(toy_plugin, clock, tmp_path):
         results = sweep(study, out=tmp_path, budget="10m", profile="sizable", plugins=[toy_plugin])
         assert results["status"].tolist() == ["finished"]
         assert clock.now == pytest.approx(600, rel=0.1)
-    assert (
-        frame.load(next(tmp_path.rglob("model.json")).parent, plugins=[toy_plugin]).recipe["model"][
-            "width"
-        ]
-        == 32
-    )
+    run = frame.load(next(tmp_path.rglob("model.json")).parent, plugins=[toy_plugin])
+    assert run.recipe["model"]["width"] == 32
 
 
 def test_stages_keep_their_proportions(toy, clock):
